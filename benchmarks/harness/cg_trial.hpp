@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+#include <benchmark/benchmark.h>
+
+#include "harness/stopwatch.hpp"
+#include "problems/cg_problem.hpp"
+
+namespace bench {
+
+/// Times one iteration of unpreconditioned CG as (long solve - short solve) / extra iterations, which takes every
+/// contestant's fixed cost out in the same way. A `Solver` is made from the problem and has
+///   reset()      sets x to zero and waits;
+///   solve(n)     iterates with tolerance zero and limit n, waits, and returns the number of iterations done;
+///   solution()   x, on the host;
+///   describe(c)  optionally, adds counters of its own.
+template <class Solver>
+class CgTrial {
+ public:
+  explicit CgTrial(const CgProblem& problem) : problem_(problem), solver_(problem) {
+    // The second solve finds layouts built and pools warm, as the timed ones will, so its answer is the one to check.
+    seconds_to_solve(problem.lengths.short_solve);
+    seconds_to_solve(problem.lengths.long_solve);
+    facts_["residual"] = problem.relative_residual(solver_.solution());
+    facts_["solve_iterations"] = problem.lengths.long_solve;
+    if constexpr (requires(Solver& solver, benchmark::UserCounters& facts) { solver.describe(facts); }) {
+      solver_.describe(facts_);
+    }
+  }
+
+  double measure(benchmark::UserCounters& counters) {
+    const SolveLengths lengths = problem_.lengths;
+    const double short_seconds = seconds_to_solve(lengths.short_solve);
+    const double long_seconds = seconds_to_solve(lengths.long_solve);
+    counters = facts_;
+    counters["solve_seconds"] = long_seconds;
+    return (long_seconds - short_seconds) / (lengths.long_solve - lengths.short_solve);
+  }
+
+ private:
+  double seconds_to_solve(int iterations) {
+    solver_.reset();
+    std::int64_t done = 0;
+    const double seconds = seconds_of([&] { done = solver_.solve(iterations); });
+    if (done != iterations) {
+      throw std::runtime_error("stopped after " + std::to_string(done) + " of " + std::to_string(iterations) +
+                               " iterations");
+    }
+    return seconds;
+  }
+
+  const CgProblem& problem_;
+  Solver solver_;
+  benchmark::UserCounters facts_;
+};
+
+}  // namespace bench
