@@ -1,0 +1,53 @@
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include <Eigen/IterativeLinearSolvers>
+#include <Eigen/SparseCore>
+
+#include "contestants/peers.hpp"
+#include "harness/cg_trial.hpp"
+
+namespace bench {
+namespace {
+
+class EigenCg {
+ public:
+  explicit EigenCg(const CgProblem& problem)
+      : A_(map(problem.matrix)), b_(Eigen::VectorXd::Map(problem.rhs.data(), problem.rhs.size())), x_(b_.size()) {
+    solver_.setTolerance(0).compute(A_);
+  }
+
+  void reset() { x_.setZero(); }
+
+  std::int64_t solve(int iterations) {
+    x_ = solver_.setMaxIterations(iterations).solve(b_);
+    return solver_.iterations();
+  }
+
+  std::span<const double> solution() const { return {x_.data(), static_cast<std::size_t>(x_.size())}; }
+
+ private:
+  // Row-major with both triangles is the combination whose product Eigen runs on several threads.
+  using Matrix = Eigen::SparseMatrix<double, Eigen::RowMajor, Index>;
+  using Solver = Eigen::ConjugateGradient<Matrix, Eigen::Lower | Eigen::Upper, Eigen::IdentityPreconditioner>;
+
+  static Eigen::Map<const Matrix> map(const HostCsr& host) {
+    return {host.rows(), host.rows(), host.nnz(), host.offsets.data(), host.columns.data(), host.values.data()};
+  }
+
+  Matrix A_;
+  Eigen::VectorXd b_, x_;
+  Solver solver_;
+};
+
+}  // namespace
+
+void add_eigen_cg(Suite& suite, const Case<CgProblem>& row) { suite.add<CgTrial<EigenCg>>(row, "Eigen"); }
+
+std::string eigen_version() {
+  return "Eigen " + std::to_string(EIGEN_WORLD_VERSION) + "." + std::to_string(EIGEN_MAJOR_VERSION) + "." +
+         std::to_string(EIGEN_MINOR_VERSION) + " on " + std::to_string(Eigen::nbThreads()) + " threads";
+}
+
+}  // namespace bench

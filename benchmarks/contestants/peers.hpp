@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "harness/suite.hpp"
+#include "problems/cg_problem.hpp"
+#include "problems/triad_problem.hpp"
+
+// Each peer is a translation unit of its own, so that a change to weft recompiles none of them.
+namespace bench {
+
+std::string eigen_version();
+void add_eigen_cg(Suite& suite, const Case<CgProblem>& row);
+
+std::string cusparse_version();
+void add_cusparse_cg(Suite& suite, const Case<CgProblem>& row);
+
+void add_openmp_triad(Suite& suite, const Case<TriadProblem>& row);
+void add_cuda_triad(Suite& suite, const Case<TriadProblem>& row);
+
+}  // namespace bench
