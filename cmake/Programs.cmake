@@ -1,0 +1,41 @@
+# How weft builds its own examples, tests and benchmarks. None of this reaches a user's targets.
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+# Clang's -Wconversion includes sign conversions and GCC's does not; this makes them agree.
+set(weft_warning_flags -Wall -Wextra -Wconversion -Wno-sign-conversion)
+list(TRANSFORM weft_warning_flags PREPEND -Xcompiler= OUTPUT_VARIABLE nvcc_warning_flags)
+add_library(weft_warnings INTERFACE)
+target_compile_options(weft_warnings INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${weft_warning_flags}>"
+                                               "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_warning_flags}>")
+
+# Builds every program with a CUDA source and no other, so that CI need not compile the host suites twice.
+add_custom_target(cuda_programs)
+
+# weft_add_program(<name> SOURCES <file>... [LINK <target>...]); a .cu source brings weft::cuda with it.
+function(weft_add_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE weft::weft weft_warnings ${arg_LINK})
+  if(arg_SOURCES MATCHES "[.]cu(;|$)")
+    target_link_libraries(${name} PRIVATE weft::cuda)
+    add_dependencies(cuda_programs ${name})
+  endif()
+endfunction()
+
+# Sets <result> to .cu files that each include one of the given files. CMake gives a file one language per directory,
+# and these files are compiled as C++ too.
+function(weft_wrap_as_cuda result)
+  set(wrappers "")
+  foreach(source IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE name)
+    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/as_cuda/${name}.cu CONTENT "#include \"@source@\"\n" @ONLY)
+    list(APPEND wrappers ${PROJECT_BINARY_DIR}/as_cuda/${name}.cu)
+  endforeach()
+  set(${result} ${wrappers} PARENT_SCOPE)
+endfunction()
