@@ -1,0 +1,71 @@
+// weft-solve: solves a sparse linear system from the command line. docs/weft-solve.md is its manual.
+
+#include <exception>
+#include <iostream>
+#include <stdexcept>
+#include <string>
+#include <weft/io.hpp>
+
+#include "options.hpp"
+#include "request.hpp"
+
+namespace weft_solve {
+namespace {
+
+enum ExitStatus { success = 0, not_converged = 1, wrong_command_line = 2, other_error = 3 };
+
+using Info = weft::MatrixMarketInfo;
+
+std::string shape(const Info& info) { return std::to_string(info.rows) + " x " + std::to_string(info.cols); }
+
+bool is_self_adjoint(const Info& info) {
+  return info.symmetry == Info::Symmetry::hermitian ||
+         (info.symmetry == Info::Symmetry::symmetric && info.field != Info::Field::complex);
+}
+
+/// Reads only the heads of the files, so that a mistake shows before a long read.
+Request make_request(const Options& options) {
+  Request request{options};
+  if (!options.matrix.empty()) {
+    const Info A = weft::matrix_market_info(options.matrix);
+    if (A.rows != A.cols) throw std::runtime_error(options.matrix + ": the matrix must be square, but is " + shape(A));
+    request.is_complex = A.field == Info::Field::complex;
+    if (!is_self_adjoint(A)) request.method = Solver::gmres;
+  }
+  if (!options.rhs.empty()) request.is_complex |= weft::matrix_market_info(options.rhs).field == Info::Field::complex;
+  request.method = options.solver.value_or(request.method);
+  return request;
+}
+
+bool solve(const Request& request) {
+  if (request.backend == Backend::serial) return solve_on_serial(request);
+  if (request.backend == Backend::openmp) return solve_on_openmp(request);
+  return solve_on_cuda(request);
+}
+
+ExitStatus run(const Options& options) {
+  if (options.help) {
+    std::cout << help_text;
+    return success;
+  }
+  if (options.version) {
+    std::cout << "weft-solve " WEFT_SOLVE_VERSION "\n";
+    return success;
+  }
+  return solve(make_request(options)) ? success : not_converged;
+}
+
+}  // namespace
+}  // namespace weft_solve
+
+int main(int argc, char** argv) {
+  try {
+    return weft_solve::run(weft_solve::parse_options({argv + 1, argv + argc}));
+  } catch (const weft_solve::UsageError& error) {
+    std::cerr << "weft-solve: " << error.what() << "\nTry 'weft-solve --help'.\n";
+    return weft_solve::wrong_command_line;
+  } catch (const std::exception& error) {
+    std::cerr << "weft-solve: " << error.what() << '\n';
+    return weft_solve::other_error;
+  }
+}
