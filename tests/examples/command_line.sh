@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# Usage: command_line.sh WEFT-SOLVE. Defaults, messages and exit statuses.
+set -euo pipefail
+# shellcheck source=tests/examples/common.sh
+source "${0%/*}/common.sh"
+
+expect 0 'Usage: weft-solve.*Exit status' --help
+expect 0 '^weft-solve [0-9]+\.[0-9]+\.[0-9]+$' --version
+
+expect 0 'cg, preconditioner jacobi, double precision, backend openmp' spd.mtx --output=x.mtx
+expect_values x.mtx 1e-6 1 1 1 1 1
+expect 0 'method: gmres' complex.mtx
+expect 0 'method: gmres' spd.mtx --restart 2
+expect 0 'complex' --laplacian 3 --rhs complex_rhs.mtx --output x.mtx
+expect_values x.mtx 1e-6 2.5 1 3 0 2.5 -2.5
+
+expect 1 'limit' --laplacian 50x50 --max-iterations 3
+printf '%%%%MatrixMarket matrix array real general\n2 1\n1\n-1\n' >opposite.mtx
+expect 1 'indefinite.*try --solver gmres' exchange.mtx --rhs opposite.mtx --precond none
+expect 0 'converged' exchange.mtx --rhs opposite.mtx --precond none --solver gmres
+
+expect 2 'either a matrix file or --laplacian'
+expect 2 'either a matrix file or --laplacian' spd.mtx --laplacian 4
+expect 2 'goes after --rhs' spd.mtx spd_rhs.mtx
+expect 2 'unknown option --tolerance' spd.mtx --tolerance 1
+expect 2 "--solver must be cg, bicgstab or gmres, not 'lu'" spd.mtx --solver lu
+expect 2 '--rtol needs a value' spd.mtx --rtol
+expect 2 '--output needs a value' spd.mtx --output --explain
+expect 2 '--explain takes no value' spd.mtx --explain=yes
+expect 2 '--restart is only for gmres' spd.mtx --solver cg --restart 5
+expect 2 '--restart must be' spd.mtx --restart 0
+expect 2 '--max-iterations must be' spd.mtx --max-iterations 1.5
+for rtol in -1 nan inf 1e-8x; do expect 2 "--rtol must be.*'$rtol'" spd.mtx --rtol "$rtol"; done
+for grid in 0 4x x4 4x-4 2x2x2x2 4,4; do expect 2 "--laplacian must be.*'$grid'" --laplacian "$grid"; done
+
+expect 3 'absent.mtx' absent.mtx
+expect 3 'must be square, but is 5 x 1' spd_rhs.mtx
+expect 3 'has 3 entries, but the matrix has 5 rows' spd.mtx --rhs complex_rhs.mtx
+expect 3 'row 0.*try --precond none' exchange.mtx
+expect 3 'absent/x.mtx' spd.mtx --output absent/x.mtx
+expect 3 'Index' --laplacian 100000x100000
+head -n 6 spd.mtx >truncated.mtx
+expect 3 'truncated.mtx' truncated.mtx

@@ -1,0 +1,43 @@
+# Builds and runs the project in consumer/ in each way that a user can get weft.
+
+set(prefix ${CMAKE_CURRENT_BINARY_DIR}/prefix)
+weft_add_test(package/clean COMMAND ${CMAKE_COMMAND} -E rm -rf ${prefix} PROPERTIES FIXTURES_SETUP weft_absent)
+weft_add_test(package/install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${prefix}
+              PROPERTIES FIXTURES_REQUIRED weft_absent FIXTURES_SETUP weft_installed)
+
+# add_consumer(<test name> <way> <components, with commas> [OPTIONS <CMake option>...] [FAILS_WITH <pattern>])
+function(add_consumer name way components)
+  cmake_parse_arguments(PARSE_ARGV 3 arg "" "FAILS_WITH" "OPTIONS")
+  weft_add_test(${name} COMMAND
+    ${CMAKE_CTEST_COMMAND} --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/consumer build
+    --build-generator ${CMAKE_GENERATOR}
+    --build-options --fresh -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -DCMAKE_PREFIX_PATH=${prefix}
+                    -DWAY=${way} -DWEFT_SOURCE=${PROJECT_SOURCE_DIR} -DCOMPONENTS=${components} ${arg_OPTIONS}
+    --test-command ${CMAKE_CTEST_COMMAND} --output-on-failure --no-tests=error
+    PROPERTIES FIXTURES_REQUIRED weft_installed)
+  if(arg_FAILS_WITH)
+    set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "${arg_FAILS_WITH}")
+  endif()
+endfunction()
+
+set(no_libraries ZLIB Threads OpenMP CUDAToolkit doctest)
+list(TRANSFORM no_libraries REPLACE ".+" "-DCMAKE_DISABLE_FIND_PACKAGE_\\0=ON")
+
+foreach(way find_package add_subdirectory FetchContent)
+  add_consumer(package/${way}/without_libraries ${way} "" OPTIONS ${no_libraries})
+  add_consumer(package/${way}/with_components ${way} openmp,io)
+endforeach()
+
+add_consumer(package/find_package/missing_library find_package io OPTIONS ${no_libraries}
+             FAILS_WITH "weft::io needs the package ZLIB")
+add_consumer(package/find_package/unknown_component find_package zip FAILS_WITH "weft has no component 'zip'")
+add_consumer(package/add_subdirectory/missing_library add_subdirectory io OPTIONS ${no_libraries} -DWEFT_COMPONENTS=io
+             FAILS_WITH "weft::io needs the package ZLIB")
+
+if(WEFT_CUDA)
+  set(nvcc -DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER} -DCMAKE_CUDA_ARCHITECTURES=90)
+  add_consumer(nvcc/find_package find_package cuda
+               OPTIONS ${nvcc} -DCMAKE_CXX_STANDARD=20 -DCMAKE_CXX_STANDARD_REQUIRED=ON)
+  add_consumer(nvcc/unmarked_functor find_package cuda OPTIONS ${nvcc} -DCMAKE_CUDA_FLAGS=-DWITHOUT_WEFT_FN
+               FAILS_WITH "error[^\n]*calling a[^\n]* __host__ function")
+endif()
