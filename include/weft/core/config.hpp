@@ -19,7 +19,8 @@
 #if defined(__CUDA_ARCH__) || (defined(__clang__) && !defined(__CUDACC__))
 #define WEFT_UNROLL _Pragma("unroll")
 #elif defined(__CUDACC__)
-#define WEFT_UNROLL  // nvcc's front end knows no spelling that it passes to the host compiler
+// nvcc passes this on to the host compiler, but would warn that it does not know it.
+#define WEFT_UNROLL _Pragma("nv_diag_suppress 1675") _Pragma("GCC unroll 16")
 #else
 #define WEFT_UNROLL _Pragma("GCC unroll 16")
 #endif

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <concepts>
+
+namespace weft::detail {
+
+/// What a backend does for the layers above it. A specialisation has these static members, whose first argument is the
+/// backend. All work is ordered on the backend, and only `download` waits for it.
+///
+///   is_device                          whether its memory is out of the host's reach
+///   allocate(b, bytes)                 a `Block` from its pool
+///   place(b, source, bytes)            devices only: a `Block` that holds host data at once, even in a recording
+///   copy, upload, download             (b, to, from, bytes): within its memory, from the host, to the host
+///   run(b, pass, launch)               the loop and the epilogue of a pass
+///   for_each(b, count, cost, f)        f(i) in any order, where a call touches about `cost` entries
+///   exclusive_scan(b, data, count)     in place
+///   order_entries(b, positions, order) the stable order of `Positions` by row and then column
+///   is_recording(b)                    whether work is being captured into a graph, not run
+///   order(first, second)               later work on `second` waits for earlier work on `first`
+template <class B>
+struct Engine;
+
+template <class B>
+concept Backend = requires {
+  { Engine<B>::is_device } -> std::convertible_to<bool>;
+};
+
+}  // namespace weft::detail

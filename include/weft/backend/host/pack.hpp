@@ -1,0 +1,120 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <type_traits>
+
+#include "weft/backend/row_product.hpp"
+
+namespace weft::detail::host {
+
+// Internal linkage, and a parameter of `Pack`: files built for different instruction sets may be linked together.
+#if defined(__AVX512F__)
+constexpr int register_bytes = 64;
+#elif defined(__AVX__)
+constexpr int register_bytes = 32;
+#else
+constexpr int register_bytes = 16;
+#endif
+
+/// The same for every instruction set, so that the order of a sum does not depend on it.
+inline constexpr int pack_lanes = 8;
+
+template <class T>
+concept Packable = std::is_same_v<T, float> || std::is_same_v<T, double>;
+
+/// Eight numbers, in as many SIMD registers as that takes.
+template <class T, int RegisterBytes = register_bytes>
+struct Pack {
+  static constexpr int width = std::min(pack_lanes, RegisterBytes / int{sizeof(T)});
+  static constexpr int parts = pack_lanes / width;
+  using Bits = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+  // NOLINTBEGIN(modernize-use-using): g++ ignores these attributes on a dependent alias
+  typedef T Register __attribute__((vector_size(width * sizeof(T))));
+  typedef T Unaligned __attribute__((vector_size(width * sizeof(T)), aligned(sizeof(T))));
+  typedef Bits Mask __attribute__((vector_size(width * sizeof(T))));
+  // NOLINTEND(modernize-use-using)
+
+  Register part[parts];
+
+  WEFT_INLINE static Pack all(T value) {
+    Pack result;
+    WEFT_UNROLL
+    for (int p = 0; p < parts; ++p) result.part[p] = value - Register{};  // unlike +, this keeps a negative zero
+    return result;
+  }
+
+  template <class S>
+  WEFT_INLINE static Pack load(const S* data) {
+    Pack result{};
+    WEFT_UNROLL
+    for (int p = 0; p < parts; ++p) {
+      if constexpr (std::is_same_v<S, T>) {
+        result.part[p] = *reinterpret_cast<const Unaligned*>(data + p * width);
+      } else {
+        WEFT_UNROLL
+        for (int l = 0; l < width; ++l) result.part[p][l] = static_cast<T>(data[p * width + l]);
+      }
+    }
+    return result;
+  }
+
+  template <class S>
+  WEFT_INLINE void store(S* data) const {
+    WEFT_UNROLL
+    for (int p = 0; p < parts; ++p) {
+      if constexpr (std::is_same_v<S, T>) {
+        *reinterpret_cast<Unaligned*>(data + p * width) = part[p];
+      } else {
+        WEFT_UNROLL
+        for (int l = 0; l < width; ++l) data[p * width + l] = static_cast<S>(part[p][l]);
+      }
+    }
+  }
+
+  WEFT_INLINE T operator[](int lane) const { return part[lane / width][lane % width]; }
+
+  /// Zero, even for a NaN, in the lanes whose bit is clear.
+  WEFT_INLINE Pack only(std::uint32_t bits) const {
+    Pack result;
+    WEFT_UNROLL
+    for (int p = 0; p < parts; ++p) {
+      Mask lane_bits{};
+      WEFT_UNROLL
+      for (int l = 0; l < width; ++l) lane_bits[l] = 1 << (p * width + l);
+      result.part[p] = (lane_bits & static_cast<Bits>(bits & 0xff)) != 0 ? part[p] : Register{};
+    }
+    return result;
+  }
+
+  WEFT_INLINE Pack rounded() const {
+    Pack result = *this;
+    WEFT_UNROLL
+    for (int p = 0; p < parts; ++p) keep_rounded(result.part[p]);
+    return result;
+  }
+
+  /// `f` of whole registers.
+  template <class F, class... More>
+  WEFT_INLINE Pack map(const F& f, const More&... more) const {
+    Pack result;
+    WEFT_UNROLL
+    for (int p = 0; p < parts; ++p) result.part[p] = f(part[p], more.part[p]...);
+    return result;
+  }
+
+#define WEFT_PACK_OPERATOR(op)                                             \
+  friend WEFT_INLINE Pack operator op(const Pack& a, const Pack& b) {      \
+    Pack result;                                                           \
+    WEFT_UNROLL                                                            \
+    for (int p = 0; p < parts; ++p) result.part[p] = a.part[p] op b.part[p]; \
+    return result;                                                         \
+  }
+  WEFT_PACK_OPERATOR(+)
+  WEFT_PACK_OPERATOR(-)
+  WEFT_PACK_OPERATOR(*)
+  WEFT_PACK_OPERATOR(/)
+#undef WEFT_PACK_OPERATOR
+};
+
+}  // namespace weft::detail::host

@@ -1,0 +1,129 @@
+#pragma once
+
+#include <cstdint>
+
+#include "weft/backend/host/pack.hpp"
+#include "weft/backend/row_product.hpp"
+
+/// The sparse product of one slice, on a CPU.
+namespace weft::detail::host {
+
+template <class T, class S, class Column, class X>
+WEFT_INLINE T sum_entries(const S* values, const Column* columns, std::int64_t base, const Load<T, X>& x,
+                          std::int64_t begin, std::int64_t end) {
+  T sum{};
+  for (std::int64_t k = begin; k < end; ++k) add_to(sum, entry_product<T>(values[k], x[base + columns[k]]));
+  return sum;
+}
+
+template <class T, class S, class Index, class X>
+WEFT_NOINLINE T sum_entries(const RowProduct<T, S, Index, X>& product, std::int64_t begin, std::int64_t end) {
+  return sum_entries(product.matrix.values, product.matrix.columns, 0, product.x, begin, end);
+}
+
+template <class T, class S, class Index, class X>
+T sum_long_row(const RowProduct<T, S, Index, X>& product, std::int64_t begin, std::int64_t end) {
+  const Chunks chunks(begin, end);
+  if (chunks.empty()) return sum_entries(product, begin, end);
+  T sum = sum_entries(product, begin, chunks.first * chunk_entries);
+  for (std::int64_t chunk = chunks.first; chunk < chunks.last; ++chunk) add_to(sum, product.chunk_sums[chunk]);
+  add_to(sum, sum_entries(product, chunks.last * chunk_entries, end));
+  return sum;
+}
+
+template <class T, class S, class Index, class X>
+void multiply_rows(const RowProduct<T, S, Index, X>& product, std::int64_t first, int count, T* out) {
+  const auto matrix = product.matrix;
+  const Load<T, X> x = product.x;
+  for (int r = 0; r < count; ++r) {
+    const std::int64_t begin = matrix.offsets[first + r], end = matrix.offsets[first + r + 1];
+    out[r] = end - begin < chunk_entries ? sum_entries(matrix.values, matrix.columns, 0, x, begin, end)
+                                         : sum_long_row(product, begin, end);
+  }
+}
+
+template <class T, class S, class Index, class X>
+void multiply_narrow_rows(const RowProduct<T, S, Index, X>& product, const Record<S, Index>& record, std::int64_t first,
+                          int count, T* out) {
+  const Index* const offsets = product.matrix.offsets + first;
+  const std::int64_t start = offsets[0], base = first + record.slice.base;
+  const S* const values = product.matrix.values + start;
+  const std::uint16_t* const columns = record.narrow_columns();
+  const Load<T, X> x = product.x;
+  for (int r = 0; r < count; ++r) {
+    out[r] = sum_entries(values, columns, base, x, offsets[r] - start, offsets[r + 1] - start);
+  }
+}
+
+/// For complex numbers, strided vectors, and strips whose diagonals run off the ends of x.
+template <class T, class S, class Index, class X>
+WEFT_NOINLINE void multiply_strip_by_row(const Load<T, X> x, const Record<S, Index> record, std::int64_t first,
+                                         int strip, T* out) {
+  for (int r = 0; r < strip_rows; ++r) out[r] = T{};
+  for (int d = 0; d < record.slice.count; ++d) {
+    const Diagonal<S> diagonal = record.diagonals()[d];
+    const bool is_stencil = record.slice.encoding == Encoding::stencil;
+    const S* const values = is_stencil ? &diagonal.value : record.values() + (strip * record.slice.count + d) * strip_rows;
+    for (int r = 0; r < strip_rows; ++r) {
+      if ((diagonal.present[strip] >> r & 1) == 0) continue;
+      add_to(out[r], entry_product<T>(values[is_stencil ? 0 : r], x[first + r + diagonal.offset]));
+    }
+  }
+}
+
+/// False, with nothing written, if a pack would reach outside x.
+template <bool IsStencil, class T, class S, class Index, class X>
+WEFT_INLINE bool multiply_strip_in_packs(const X* x, std::int64_t cols, const Record<S, Index>& record,
+                                         std::int64_t first, int strip, T* out) {
+  constexpr int packs = strip_rows / pack_lanes;
+  const Diagonal<S>* const diagonals = record.diagonals();
+  Pack<T> sums[packs]{};
+  for (int d = 0; d < record.slice.count; ++d) {
+    const std::uint32_t present = diagonals[d].present[strip];
+    const std::int64_t column = first + diagonals[d].offset;
+    const auto product = [&](int p) {
+      Pack<T> values;
+      if constexpr (IsStencil) {
+        values = Pack<T>::all(static_cast<T>(diagonals[d].value));
+      } else {
+        values = Pack<T>::load(record.values() + (strip * record.slice.count + d) * strip_rows + p * pack_lanes);
+      }
+      return (values * Pack<T>::load(x + column + p * pack_lanes)).rounded();
+    };
+    if (present == ~std::uint32_t{0}) [[likely]] {
+      WEFT_UNROLL
+      for (int p = 0; p < packs; ++p) sums[p] = sums[p] + product(p);
+    } else if (present != 0) {
+      if (column < 0 || column + strip_rows > cols) return false;
+      WEFT_UNROLL
+      for (int p = 0; p < packs; ++p) sums[p] = sums[p] + product(p).only(present >> (p * pack_lanes));
+    }
+  }
+  WEFT_UNROLL
+  for (int p = 0; p < packs; ++p) sums[p].store(out + p * pack_lanes);
+  return true;
+}
+
+/// Writes the `count` rows from `first`, which begins a slice, to `out`, which has room for a whole slice.
+template <class T, class S, class Index, class X>
+WEFT_NOINLINE void multiply_slice(const RowProduct<T, S, Index, X>& product, std::int64_t first, int count, T* out) {
+  const Record<S, Index> record = product.matrix.record_at(first);
+  if (record.slice.encoding == Encoding::rows) return multiply_rows(product, first, count, out);
+  if (record.slice.encoding == Encoding::narrow_rows) return multiply_narrow_rows(product, record, first, count, out);
+  for (int strip = 0; strip * strip_rows < count; ++strip) {
+    const std::int64_t row = first + strip * strip_rows;
+    T* const sums = out + strip * strip_rows;
+    if constexpr (Packable<T> && Packable<S> && Packable<X>) {
+      const X* const x = product.x.data;
+      if (product.x.stride == 1 &&
+          (record.slice.encoding == Encoding::stencil
+               ? multiply_strip_in_packs<true>(x, product.matrix.cols, record, row, strip, sums)
+               : multiply_strip_in_packs<false>(x, product.matrix.cols, record, row, strip, sums))) {
+        continue;
+      }
+    }
+    multiply_strip_by_row(product.x, record, row, strip, sums);
+  }
+}
+
+}  // namespace weft::detail::host

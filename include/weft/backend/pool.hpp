@@ -1,0 +1,154 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <mutex>
+#include <vector>
+
+#include "weft/core/counters.hpp"
+#include "weft/core/error.hpp"
+
+namespace weft::detail {
+
+class Pool;
+
+struct Block {
+  void* data;
+  std::size_t bytes;
+  std::uint64_t queue;  ///< only work that is ordered on this queue may reuse it
+  Pool* pool;
+};
+
+/// Keeps released blocks for the next request of about their size, so that a steady loop never calls the system.
+class Pool {
+ public:
+  struct System {
+    const char* name;
+    void* (*allocate)(std::size_t bytes);  ///< null if there is no memory
+    void (*free)(void* data);
+    bool frees_anywhere;  ///< otherwise only `acquire` and `trim` may free
+  };
+
+  struct Request {
+    std::size_t bytes;
+    std::uint64_t queue = 0;
+    bool may_reuse = true;
+    bool may_free = true;
+  };
+
+  explicit Pool(const System& system) : system_(system) {}
+
+  WEFT_NOINLINE Block acquire(const Request& request) {
+    const std::lock_guard lock(mutex_);
+    if (request.bytes > limit_ - std::min(limit_, live_)) fail_to_allocate(request.bytes);
+    Block block = request.may_reuse ? take_cached(request) : Block{};
+    if (block.data == nullptr) block = allocate(request);
+    live_ += block.bytes;
+    peak_ = std::max(peak_, live_);
+    ++blocks_out_;
+    return block;
+  }
+
+  WEFT_NOINLINE void release(const Block& block) noexcept {
+    const std::lock_guard lock(mutex_);
+    live_ -= block.bytes;
+    --blocks_out_;
+    cached_bytes_ += block.bytes;
+    cached_.push_back(block);  // `allocate` has reserved its place
+    if (system_.frees_anywhere) shrink_to(idle_bytes + 8 * live_);
+  }
+
+  /// Gives the cached blocks back to the system.
+  void trim() {
+    const std::lock_guard lock(mutex_);
+    shrink_to(0);
+  }
+
+  /// Keeps the blocks of a queue from being freed, while a graph refers to them. False if they were pinned already.
+  bool pin(std::uint64_t queue) {
+    const std::lock_guard lock(mutex_);
+    if (is_pinned(queue)) return false;
+    pinned_.push_back(queue);
+    return true;
+  }
+
+  void unpin(std::uint64_t queue) noexcept {
+    const std::lock_guard lock(mutex_);
+    std::erase(pinned_, queue);
+  }
+
+  std::size_t live_bytes() {
+    const std::lock_guard lock(mutex_);
+    return live_;
+  }
+
+  /// Refuses requests that would take the live bytes past `bytes`, so that tests can run out of memory.
+  void set_limit(std::size_t bytes = std::numeric_limits<std::size_t>::max()) {
+    const std::lock_guard lock(mutex_);
+    limit_ = bytes;
+  }
+
+ private:
+  static constexpr std::size_t idle_bytes = std::size_t{64} << 20;
+  static constexpr std::size_t most_blocks = 512;
+
+  Block take_cached(const Request& request) {
+    for (auto block = cached_.end(); block != cached_.begin();) {
+      --block;
+      if (block->queue != request.queue || block->bytes < request.bytes) continue;
+      if (block->bytes - request.bytes > request.bytes / 8) continue;
+      const Block found = *block;
+      cached_bytes_ -= found.bytes;
+      cached_.erase(block);
+      return found;
+    }
+    return {};
+  }
+
+  Block allocate(const Request& request) {
+    const std::size_t blocks = cached_.size() + blocks_out_ + 1;
+    if (blocks > cached_.capacity()) cached_.reserve(2 * blocks);
+    // Cached blocks that fit nothing must not take the footprint far above what the program has ever needed.
+    const std::size_t needed = live_ + request.bytes;
+    if (request.may_free) shrink_to(idle_bytes + std::max(peak_, needed) / 4 * 5 + 4 - needed);
+    void* data = system_.allocate(request.bytes);
+    if (data == nullptr && request.may_free) {
+      shrink_to(0);
+      data = system_.allocate(request.bytes);
+    }
+    if (data == nullptr) fail_to_allocate(request.bytes);
+    ++counters.allocations;
+    return {data, request.bytes, request.queue, this};
+  }
+
+  /// Frees the blocks that have waited longest.
+  void shrink_to(std::size_t bytes) noexcept {
+    for (auto block = cached_.begin(); block != cached_.end();) {
+      if (cached_bytes_ <= bytes && cached_.size() <= most_blocks) return;
+      if (is_pinned(block->queue)) {
+        ++block;
+      } else {
+        system_.free(block->data);
+        cached_bytes_ -= block->bytes;
+        block = cached_.erase(block);
+      }
+    }
+  }
+
+  bool is_pinned(std::uint64_t queue) const { return std::count(pinned_.begin(), pinned_.end(), queue) > 0; }
+
+  [[noreturn]] void fail_to_allocate(std::size_t bytes) const {
+    fail<OutOfMemory>({"out of ", system_.name, " memory: ", bytes, " bytes are needed, and weft holds ", live_});
+  }
+
+  System system_;
+  std::mutex mutex_;
+  std::vector<Block> cached_;  ///< oldest first
+  std::vector<std::uint64_t> pinned_;
+  std::size_t live_ = 0, peak_ = 0, cached_bytes_ = 0, blocks_out_ = 0;
+  std::size_t limit_ = std::numeric_limits<std::size_t>::max();
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+
+namespace weft::detail {
+
+/// What this thread has asked of the backends. Tests assert on it, so that fusion is a checked property.
+struct Counters {
+  std::int64_t passes = 0;
+  std::int64_t allocations = 0;  ///< requests that a pool passed on to the system
+  std::int64_t waits = 0;        ///< times the host needed a value from the backend
+  std::int64_t inspections = 0;  ///< sparse layouts built
+};
+
+inline thread_local Counters counters;
+
+}  // namespace weft::detail

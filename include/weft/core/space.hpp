@@ -1,0 +1,108 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "weft/core/error.hpp"
+#include "weft/core/precision.hpp"
+
+namespace weft {
+namespace detail {
+
+/// "(3)" or "(3 x 4)".
+WEFT_COLD inline std::string shape_text(std::span<const std::int64_t> extents) {
+  std::string text = "(";
+  for (const std::int64_t extent : extents) text += join({text.size() > 1 ? " x " : "", extent});
+  return text + ')';
+}
+
+[[noreturn]] WEFT_COLD inline void fail_shapes(const char* operation, std::span<const std::int64_t> left,
+                                               std::span<const std::int64_t> right) {
+  fail({"shapes do not match in ", operation, ": ", shape_text(left), " and ", shape_text(right)});
+}
+
+inline void check_extents(std::span<const std::int64_t> extents) {
+  std::int64_t entries = 1;
+  for (const std::int64_t extent : extents) {
+    if (extent < 0) fail({"the shape ", shape_text(extents), " has a negative extent"});
+    if (__builtin_mul_overflow(entries, extent, &entries)) {
+      fail({"the shape ", shape_text(extents), " has more than 2^63 entries"});
+    }
+  }
+}
+
+}  // namespace detail
+
+/// The global size of an array along each of its axes.
+template <int Rank>
+class Extents {
+ public:
+  Extents() = default;
+
+  template <detail::Integer... Sizes>
+    requires(sizeof...(Sizes) == Rank && Rank > 0)
+  Extents(Sizes... sizes) : sizes_{static_cast<std::int64_t>(sizes)...} {
+    detail::check_extents(sizes_);
+  }
+
+  std::int64_t operator[](int axis) const { return sizes_[static_cast<std::size_t>(axis)]; }
+  operator std::span<const std::int64_t>() const { return sizes_; }
+  friend bool operator==(const Extents&, const Extents&) = default;
+
+  /// The number of entries.
+  std::int64_t size() const {
+    std::int64_t entries = 1;
+    for (const std::int64_t extent : sizes_) entries *= extent;
+    return entries;
+  }
+
+ private:
+  std::array<std::int64_t, static_cast<std::size_t>(Rank)> sizes_{};
+};
+
+/// Extents plus placement: all that is needed to make an array that can be combined with another.
+template <int Rank, class B, class D>
+class Space {
+ public:
+  using backend_type = B;
+  using distribution_type = D;
+
+  Space() = default;
+  Space(const Extents<Rank>& extents, const B& backend, const D& distribution = {})
+      : extents_(extents), backend_(backend), distribution_(distribution) {}
+
+  template <detail::Integer Size>
+    requires(Rank == 1)
+  Space(Size size, const B& backend = {}, const D& distribution = {})
+      : Space(Extents<Rank>(size), backend, distribution) {}
+
+  template <detail::Integer Rows, detail::Integer Cols>
+    requires(Rank == 2)
+  Space(Rows rows, Cols cols, const B& backend = {}, const D& distribution = {})
+      : Space(Extents<Rank>(rows, cols), backend, distribution) {}
+
+  const Extents<Rank>& extents() const { return extents_; }
+  std::int64_t size() const { return extents_.size(); }
+  const B& backend() const { return backend_; }
+  const D& distribution() const { return distribution_; }
+
+  /// The same placement with other extents.
+  template <int OtherRank>
+  Space<OtherRank, B, D> with(const Extents<OtherRank>& extents) const {
+    return {extents, backend_, distribution_};
+  }
+
+  friend bool operator==(const Space&, const Space&) = default;
+
+ private:
+  Extents<Rank> extents_;
+  B backend_;
+  D distribution_;
+};
+
+}  // namespace weft

@@ -1,0 +1,116 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "weft/core/config.hpp"
+
+/// The plain memory that a sparse product runs on: compressed rows, and the sliced layout laid over them.
+///
+/// In every encoding a row is summed in the order of its compressed entries, and each product is rounded before it is
+/// added. A result therefore has the same bits before and after a matrix is inspected.
+namespace weft::detail {
+
+inline constexpr int strip_rows = 32;  ///< one warp, or four SIMD packs
+inline constexpr int slice_strips = 4;
+inline constexpr int slice_rows = slice_strips * strip_rows;
+
+/// A slice with a longer row stays in plain compressed rows, and on a GPU a whole warp sums that row.
+inline constexpr int short_row_limit = 256;
+/// A run of this many entries that begins at a multiple of it and lies within one row is summed ahead of the pass, by
+/// whichever thread is free.
+inline constexpr int chunk_entries = 2048;
+
+enum class Encoding : std::uint8_t {
+  rows,         ///< no record: the compressed arrays themselves
+  narrow_rows,  ///< record: a 16-bit column for each compressed entry
+  /// Record: values, then columns. Each strip lists the first entries of all its rows, then the second entries of the rows
+  /// that have one, and so on: a warp reads consecutive addresses, and nothing is padded.
+  jagged,
+  narrow_jagged,  ///< the same with 16-bit columns
+  diagonals,      ///< record: values by strip, diagonal and row, then a `Diagonal` for each diagonal
+  stencil,        ///< record: a `Diagonal` for each diagonal, which holds the value that all its entries share
+};
+inline constexpr int encoding_count = 6;
+
+struct alignas(16) Slice {
+  std::int64_t record;  ///< where its record begins, in bytes
+  std::int32_t base;    ///< a 16-bit column counts from the slice's first row plus this
+  std::uint16_t count;  ///< of diagonals, or else of entries
+  Encoding encoding;
+};
+
+template <class S>
+struct alignas(16) Diagonal {
+  std::uint32_t present[slice_strips];  ///< a bit for each row that has an entry here; other rows never see x there
+  S value;
+  std::int32_t offset;  ///< column minus row
+};
+
+/// Finds the parts of a slice's record.
+template <class S, class Index>
+struct Record {
+  std::byte* bytes;
+  Slice slice;
+
+  WEFT_FN WEFT_INLINE static std::int64_t value_bytes(const Slice& slice) {
+    const bool is_jagged = slice.encoding == Encoding::jagged || slice.encoding == Encoding::narrow_jagged;
+    const int values = slice.encoding == Encoding::diagonals ? slice.count * slice_rows : is_jagged ? slice.count : 0;
+    return (values * std::int64_t{sizeof(S)} + 15) & ~std::int64_t{15};
+  }
+
+  /// A multiple of the cache line.
+  WEFT_FN static std::int64_t size(const Slice& slice) {
+    std::int64_t each = sizeof(std::uint16_t);
+    if (slice.encoding == Encoding::rows) each = 0;
+    if (slice.encoding == Encoding::jagged) each = sizeof(Index);
+    if (slice.encoding >= Encoding::diagonals) each = sizeof(Diagonal<S>);
+    return (value_bytes(slice) + slice.count * each + 63) & ~std::int64_t{63};
+  }
+
+  WEFT_FN WEFT_INLINE S* values() const { return reinterpret_cast<S*>(bytes); }
+  WEFT_FN WEFT_INLINE Diagonal<S>* diagonals() const { return after_values<Diagonal<S>>(); }
+  WEFT_FN WEFT_INLINE Index* columns() const { return after_values<Index>(); }
+  WEFT_FN WEFT_INLINE std::uint16_t* narrow_columns() const { return after_values<std::uint16_t>(); }
+
+  template <class T>
+  WEFT_FN WEFT_INLINE T* after_values() const {
+    return reinterpret_cast<T*>(bytes + value_bytes(slice));
+  }
+};
+
+template <class S, class Index>
+struct SparseRows {
+  std::int64_t rows;
+  std::int64_t cols;
+  const Index* offsets;
+  const Index* columns;
+  const S* values;
+  const Slice* slices;  ///< null if there is no layout
+  std::byte* records;
+
+  WEFT_FN WEFT_INLINE Record<S, Index> record_at(std::int64_t row) const {
+    const Slice slice = slices != nullptr ? slices[row / slice_rows] : Slice{};
+    return {records + slice.record, slice};
+  }
+
+  /// The row that holds the compressed entry at `position`.
+  WEFT_FN std::int64_t row_of(std::int64_t position) const {
+    std::int64_t low = 0;
+    for (std::int64_t high = rows; high - low > 1;) {
+      const std::int64_t middle = (low + high) / 2;
+      (offsets[middle] <= position ? low : high) = middle;
+    }
+    return low;
+  }
+};
+
+/// What planning and `explain` need to know of a matrix, and kernels do not.
+struct SparseSummary {
+  std::int64_t entries = 0;
+  std::int64_t longest_row = 0;
+  std::int64_t product_bytes = 0;  ///< of the matrix, read by one product
+  const char* layout = "";
+};
+
+}  // namespace weft::detail

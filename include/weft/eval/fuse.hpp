@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include "weft/eval/run.hpp"
+#include "weft/eval/statements.hpp"
+
+namespace weft {
+namespace detail {
+
+/// `fuse`, frozen from the moment that `*stop` is not zero, so that a solver can queue work past its convergence.
+template <AnyStatement... Statements>
+void fuse_until(const std::int32_t* stop, const Statements&... statements) {
+  Evaluation<backend_for<Statements...>> evaluation;
+  run_steps(evaluation, lower_statements(evaluation, statements...), stop);
+}
+
+template <class E>
+host_t<compute_of<E>> evaluate_number(const E& expression) {
+  Evaluation<backend_for<E>> evaluation;
+  find_home(expression, evaluation);
+  auto* const result = evaluation.template hidden_scalar<compute_of<E>>();
+  run_steps(evaluation, lower_scalar_assignment(result, expression, evaluation));
+  return downloaded(evaluation.backend(), result);
+}
+
+}  // namespace detail
+
+/// Gives what the statements give one after another, in as few passes over memory as their operands allow.
+template <detail::AnyStatement... Statements>
+void fuse(const Statements&... statements) {
+  detail::fuse_until(nullptr, statements...);
+}
+
+#define WEFT_COMPOUND_ASSIGNMENT(op)                                  \
+  template <detail::Assignable Target, detail::Operand E>             \
+  Target operator op(Target&& target, E&& e) {                        \
+    fuse(into(std::forward<Target>(target)) op std::forward<E>(e));   \
+    return target;                                                    \
+  }
+WEFT_COMPOUND_ASSIGNMENT(+=)
+WEFT_COMPOUND_ASSIGNMENT(-=)
+WEFT_COMPOUND_ASSIGNMENT(*=)
+WEFT_COMPOUND_ASSIGNMENT(/=)
+#undef WEFT_COMPOUND_ASSIGNMENT
+
+}  // namespace weft

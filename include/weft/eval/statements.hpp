@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include "weft/backend/serial/serial.hpp"
+#include "weft/eval/lower.hpp"
+#include "weft/expr/statement.hpp"
+
+/// From statements to one sequence of steps.
+namespace weft::detail {
+
+/// The backend of an evaluation. One that no operand places, such as `sum(iota(n))`, runs on the calling thread.
+template <class... Es>
+using backend_for = typename Consensus<typename Placement<Es...>::backend, Serial>::type;
+
+template <class Held, class B>
+void offer_home([[maybe_unused]] const Held& held, [[maybe_unused]] Evaluation<B>& evaluation) {
+  if constexpr (!Expression<Held>) {
+    evaluation.offer(held.range().backend(), Pull::array);
+  } else if constexpr (rank_of<Held> > 0) {
+    evaluation.offer(held.space().backend(), held.size() > 0 ? Pull::array : Pull::empty_array);
+  } else if (const B* const home = Access::home(held)) {
+    evaluation.offer(*home, Pull::scalar);
+  }
+}
+
+template <class Tree, class B>
+void find_home([[maybe_unused]] const Tree& tree, [[maybe_unused]] Evaluation<B>& evaluation) {
+  if constexpr (Engine<B>::is_device) {
+    for_each_leaf(tree, [&]([[maybe_unused]] const auto& leaf) {
+      if constexpr (requires { leaf.get(); }) offer_home(leaf.get(), evaluation);
+    });
+  }
+}
+
+template <class T, class Source, class B>
+auto lower_scalar_assignment(T* result, const Source& source, Evaluation<B>& evaluation) {
+  if constexpr (requires { lower_reduction(result, source, evaluation); }) {
+    return lower_reduction(result, source, evaluation);
+  } else {
+    const auto value = lower(source, Context<B>{evaluation});
+    return value.steps + tuple_of(ScalarStep<T, decltype(value.term)>{value.term, result});
+  }
+}
+
+/// Where a result with these extents goes. An empty array adopts them, and is empty again if the evaluation fails.
+template <class Target, int Rank, class B>
+WEFT_NOINLINE Destination destination_in(const Target& target, const Extents<Rank>& extents, Evaluation<B>& evaluation) {
+  if constexpr (Target::role == Role::container) {
+    if (target.size() == 0 && target.space().extents() != extents) {
+      // Trees hold all operands as constant, but `into` has checked that this one is not.
+      auto& array = const_cast<Target&>(target);
+      evaluation.unless_committed(&array, [](void* adopter) {
+        auto& failed = *static_cast<Target*>(adopter);
+        Access::reshape_uninitialised(failed, failed.space().with(Extents<Rank>{}));
+      });
+      Access::reshape_uninitialised(
+          array, typename Target::space_type(extents, evaluation.backend(), target.space().distribution()));
+    }
+  }
+  if (target.space().extents() != extents) fail_shapes("an assignment", target.space().extents(), extents);
+  if (target.size() > 0) evaluation.use(target.space().backend());
+  return {const_cast<storage_t<precision_of<Target>>*>(Access::data(target)), Access::stride(target)};
+}
+
+template <class Target, class Source, class B>
+auto lower_statement(const Statement<Target, Source>& statement, Evaluation<B>& evaluation) {
+  using S = storage_t<precision_of<Target>>;
+  const auto& target = at<0>(statement.args).get();
+  const Source& source = at<1>(statement.args);
+  if constexpr (rank_of<Target> == 0) {
+    return lower_scalar_assignment(Access::cell(target, evaluation), source, evaluation);
+  } else if constexpr (requires { lower_call(std::type_identity<S>{}, source, evaluation); }) {
+    auto call = lower_call(std::type_identity<S>{}, source, evaluation);
+    call.term.destination = destination_in(target, call.extents, evaluation);
+    return call.steps + tuple_of(call.term);
+  } else {
+    const auto value = lower(source, Context<B>{evaluation});
+    Extents<rank_of<Target>> extents = target.space().extents();
+    if constexpr (rank_of<Source> > 0) extents = value.extents;
+    const Destination destination = destination_in(target, extents, evaluation);
+    return value.steps + tuple_of(StoreStep<S, decltype(value.term)>{value.term, extents.size(), destination});
+  }
+}
+
+template <class B>
+Tuple<> lower_statement(const NoStatement&, Evaluation<B>&) {
+  return {};
+}
+
+template <std::size_t... I, class... Sequences>
+WEFT_INLINE auto concatenated([[maybe_unused]] const IndexedTuple<std::index_sequence<I...>, Sequences...>& sequences) {
+  return (Tuple<>{} + ... + at<I>(sequences));
+}
+
+template <class B, class... Statements>
+auto lower_statements([[maybe_unused]] Evaluation<B>& evaluation, const Statements&... statements) {
+  (find_home(statements, evaluation), ...);
+  // Braces run from left to right: a statement may read an array that an earlier one gave its shape.
+  return concatenated(
+      Tuple<decltype(lower_statement(statements, evaluation))...>{{lower_statement(statements, evaluation)}...});
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <algorithm>
+#include <iosfwd>
+#include <type_traits>
+#include <utility>
+
+#include "weft/core/tuple.hpp"
+#include "weft/expr/operand.hpp"
+
+namespace weft::detail {
+
+/// The hook through which a tree becomes a number; eval/ defines it.
+template <class E>
+host_t<compute_of<E>> evaluate_number(const E& expression);
+
+template <class E>
+concept ScalarExpression = Expression<E> && (rank_of<E> == 0);
+
+/// A node only describes: `Op` says what it computes from `args`, and eval/ decides how.
+template <class Op, class... Args>
+struct Node {
+  static constexpr Role role = Role::node;
+  using traits = typename Op::template Result<Args...>::type;
+  using number_type = host_t<typename traits::compute>;
+
+  Op op;
+  Tuple<Args...> args;
+
+  /// Evaluates a scalar expression and waits for it.
+  number_type value() &&
+    requires(traits::rank == 0)
+  {
+    return evaluate_number(*this);
+  }
+  number_type value() const&
+    requires(traits::rank == 0)
+  {
+    return evaluate_number(operand(*this));
+  }
+  operator number_type() &&
+    requires(traits::rank == 0)
+  {
+    return std::move(*this).value();
+  }
+  operator number_type() const&
+    requires(traits::rank == 0)
+  {
+    return value();
+  }
+};
+
+template <class Op, class... Args>
+WEFT_INLINE Node<Op, Args...> make_node(const Op& op, const Args&... args) {
+  return {op, {{args}...}};
+}
+
+/// Applies `F` to the entries at one position of all its operands.
+template <class F>
+struct EntryWise {
+  F function;
+
+  template <class... Args>
+  struct Result {
+    static constexpr int rank = std::max({rank_of<Args>...});
+    static_assert(((rank_of<Args> == 0 || rank_of<Args> == rank) && ...),
+                  "weft: the operands have different numbers of axes, and only numbers are broadcast");
+    using Value = kernel_t<std::remove_cvref_t<decltype(std::declval<const F&>()(std::declval<compute_of<Args>>()...))>>;
+    using type = typename DerivedTraits<Value, rank, Args...>::type;
+  };
+};
+
+/// Combines all entries of its operand with `Fold`, which has an `identity<T>`.
+template <class Fold>
+struct Reduction {
+  template <class Arg>
+  struct Result {
+    static_assert(rank_of<Arg> > 0, "weft: a reduction needs an array");
+    using type = Traits<host_t<compute_of<Arg>>, 0, backend_of<Arg>, typename traits_of<Arg>::distribution,
+                        Typing::scalar, true>;
+  };
+};
+
+struct Transposition {
+  template <class Arg>
+  struct Result {
+    static_assert(rank_of<Arg> == 2, "weft: only matrices and operators can be transposed; for vectors use dot()");
+    using type = traits_of<Arg>;
+  };
+};
+
+}  // namespace weft::detail
+
+namespace weft {
+
+template <class Char, class CharTraits, detail::ScalarExpression E>
+std::basic_ostream<Char, CharTraits>& operator<<(std::basic_ostream<Char, CharTraits>& out, E&& scalar) {
+  return out << std::forward<E>(scalar).value();
+}
+
+}  // namespace weft

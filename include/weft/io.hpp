@@ -1,0 +1,5 @@
+#pragma once
+
+// Reading and writing files. Link with zlib and threads, or with the CMake target weft::io.
+
+#include "weft/io/matrix_market.hpp"

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <utility>
+
+#include "weft/plan/steps.hpp"
+
+/// The compile-time half of the planner: from the types of the steps to the fewest passes that are safe for them.
+namespace weft::detail {
+
+template <std::size_t Steps>
+struct PassBounds {
+  std::size_t count = 0;
+  std::array<std::size_t, Steps + 1> first{};  ///< pass p has the steps from first[p] up to first[p + 1]
+};
+
+struct StepTraits {
+  StepKind kind;
+  Usage usage;
+};
+
+template <std::size_t Steps>
+constexpr PassBounds<Steps> plan_passes(const std::array<StepTraits, Steps>& steps) {
+  PassBounds<Steps> passes;
+  bool wrote_array = false;
+  bool wrote_scalar = false;
+  bool closed = true;
+  for (std::size_t i = 0; i < Steps; ++i) {
+    const auto [kind, usage] = steps[i];
+    // A gather may need any entry of an array, and a scalar is not written until the loop has ended.
+    const bool must_wait =
+        (usage.gathers && wrote_array) || (kind != StepKind::scalar && usage.reads_scalar && wrote_scalar);
+    if (closed || must_wait || kind == StepKind::call) {
+      passes.first[passes.count++] = i;
+      wrote_array = wrote_scalar = false;
+    }
+    (kind == StepKind::store ? wrote_array : wrote_scalar) = true;
+    closed = kind == StepKind::call;
+  }
+  passes.first[passes.count] = Steps;
+  return passes;
+}
+
+template <class... Steps>
+inline constexpr PassBounds<sizeof...(Steps)> passes_of =
+    plan_passes(std::array<StepTraits, sizeof...(Steps)>{StepTraits{Steps::kind, usage_of<Steps>}...});
+
+template <std::size_t Pass = 0, class Indices, class... Steps, class F>
+void for_each_pass([[maybe_unused]] const IndexedTuple<Indices, Steps...>& steps, [[maybe_unused]] const F& f) {
+  if constexpr (Pass < passes_of<Steps...>.count) {
+    constexpr std::size_t first = passes_of<Steps...>.first[Pass];
+    constexpr std::size_t last = passes_of<Steps...>.first[Pass + 1];
+    auto pass = subtuple<first>(steps, std::make_index_sequence<last - first>{});
+    f(pass);
+    for_each_pass<Pass + 1>(steps, f);
+  }
+}
+
+}  // namespace weft::detail

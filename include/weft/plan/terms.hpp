@@ -1,0 +1,134 @@
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "weft/core/precision.hpp"
+#include "weft/core/sparse_rows.hpp"
+#include "weft/core/tuple.hpp"
+#include "weft/expr/traversal.hpp"
+
+/// Lowered expressions: pointers, numbers and functors only, so that a whole pass is one kernel argument.
+namespace weft::detail {
+
+/// How a term touches memory, summed over its leaves.
+struct Usage {
+  int regions = 0;   ///< of arrays read
+  int products = 0;  ///< with sparse matrices
+  bool gathers = false;
+  bool reads_scalar = false;
+
+  friend constexpr Usage operator+(Usage a, Usage b) {
+    return {a.regions + b.regions, a.products + b.products, a.gathers || b.gathers, a.reads_scalar || b.reads_scalar};
+  }
+};
+
+template <class T>
+struct Constant {
+  using type = T;
+  static constexpr Usage usage{};
+  T value;
+};
+
+template <class T>
+struct ScalarLoad {
+  using type = T;
+  static constexpr Usage usage{.reads_scalar = true};
+  const T* data;
+};
+
+/// The index of the entry.
+struct Position {
+  using type = std::int64_t;
+  static constexpr Usage usage{};
+};
+
+/// Entry i of an array stored as `S`.
+template <class T, class S>
+struct Load {
+  using type = T;
+  static constexpr Usage usage{.regions = 1};
+  const S* data;
+  std::int64_t stride;
+
+  WEFT_FN WEFT_INLINE const S& operator[](std::int64_t i) const { return data[i * stride]; }
+};
+
+/// Entry i of the transpose of a `rows` x `cols` matrix.
+template <class T, class S>
+struct TransposedLoad {
+  using type = T;
+  static constexpr Usage usage{.regions = 1, .gathers = true};
+  const S* data;
+  std::int64_t rows, cols;
+
+  WEFT_FN WEFT_INLINE const S& operator[](std::int64_t i) const { return data[i % rows * cols + i / rows]; }
+};
+
+/// Row i of a sparse matrix with values `S` times a vector stored as `X`.
+template <class T, class S, class Index, class X>
+struct RowProduct {
+  using type = T;
+  using value_type = S;
+  using index_type = Index;
+  static constexpr Usage usage{.regions = 2, .products = 1, .gathers = true};
+  SparseRows<S, Index> matrix;
+  Load<T, X> x;
+  T* chunk_sums;  ///< null unless a row is long enough to hold a chunk
+  SparseSummary summary;
+};
+
+template <class F, class... Args>
+struct Apply {
+  using type = kernel_t<std::remove_cvref_t<decltype(std::declval<const F&>()(std::declval<typename Args::type>()...))>>;
+  static constexpr Usage usage = (Args::usage + ...);
+  F op;
+  Tuple<Args...> args;
+};
+
+template <class T>
+inline constexpr bool is_constant = false;
+template <class T>
+inline constexpr bool is_constant<Constant<T>> = true;
+
+template <class T>
+inline constexpr bool is_load = false;
+template <class T, class S>
+inline constexpr bool is_load<Load<T, S>> = true;
+
+template <class Term>
+concept ProductTerm = !Branch<Term> && (Term::usage.products == 1);
+
+/// Reads the `Scalar`s of a term and computes all that does not depend on the entry, so that loops do not repeat it.
+/// `Side::call` runs a functor on the host or on the device.
+template <class Side>
+struct Hoist {
+  WEFT_CALLS_EITHER_SIDE
+  template <class Term>
+  WEFT_FN WEFT_INLINE auto leaf(const Term& term) const {
+    if constexpr (Term::usage.reads_scalar) {
+      return Constant<typename Term::type>{*term.data};
+    } else {
+      return term;
+    }
+  }
+
+  WEFT_CALLS_EITHER_SIDE
+  template <class F, class... Args>
+  WEFT_FN WEFT_INLINE auto branch(const F& op, const Args&... args) const {
+    if constexpr ((is_constant<Args> && ...)) {
+      return Constant<typename Apply<F, Args...>::type>{Side::call(op, args.value...)};
+    } else {
+      return Apply<F, Args...>{op, {{args}...}};
+    }
+  }
+};
+
+WEFT_CALLS_EITHER_SIDE
+template <class Side, class Term>
+WEFT_FN WEFT_INLINE auto hoist(const Term& term) {
+  const Hoist<Side> visitor;
+  return fold(term, visitor);
+}
+
+}  // namespace weft::detail
