@@ -64,6 +64,16 @@ T downloaded(const B& backend, const T* data) {
   return value;
 }
 
+/// Refuses a pointer to `count` entries of the user's that the backend could not follow.
+template <Backend B>
+void check_users_memory([[maybe_unused]] const B& backend, const void* data, std::int64_t count, const char* name) {
+  if (count == 0) return;
+  if (data == nullptr) fail({"the view's pointer to its ", name, " is null"});
+  if constexpr (Engine<B>::is_device) {
+    if (!Engine<B>::can_reach(backend, data)) fail({"the view's pointer to its ", name, " is not to memory of its device"});
+  }
+}
+
 /// Host data where a backend can read it: in place if it can, and otherwise as a copy.
 template <class T>
 class Reachable {

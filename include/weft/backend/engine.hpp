@@ -10,6 +10,7 @@ namespace weft::detail {
 ///   is_device                          whether its memory is out of the host's reach
 ///   allocate(b, bytes)                 a `Block` from its pool
 ///   place(b, source, bytes)            devices only: a `Block` that holds host data at once, even in a recording
+///   can_reach(b, pointer)              devices only: whether its kernels can follow the pointer
 ///   copy, upload, download             (b, to, from, bytes): within its memory, from the host, to the host
 ///   run(b, pass, launch)               the loop and the epilogue of a pass
 ///   for_each(b, count, cost, f)        f(i) in any order, where a call touches about `cost` entries

@@ -15,7 +15,7 @@
 /// define more nodes add overloads of `lower`, which argument-dependent lookup finds through `Context`.
 namespace weft::detail {
 
-/// The door to the memory of containers, which is not public.
+/// The door to the memory of containers, and the tag of their constructors that are not public.
 struct Access {
   template <class C, class B>
   static auto* cell(const C& scalar, Evaluation<B>& evaluation) {
@@ -39,11 +39,7 @@ struct Access {
   }
   template <class C>
   static const auto& storage(const C& sparse) {
-    return sparse.storage_;
-  }
-  template <class C, class... Args>
-  static C make(Args&&... args) {
-    return C(Access{}, std::forward<Args>(args)...);
+    return sparse.storage();
   }
 };
 

@@ -63,14 +63,15 @@ void run_pass(const B& backend, IndexedTuple<std::index_sequence<I...>, Steps...
   const Detour<B> detours[] = {Detour<B>::of(at<I>(pass))...};
   run_launches(backend, footprints.steps(), detours, stop, [&]([[maybe_unused]] const Launch& launch) {
     if constexpr (((Steps::kind == StepKind::call) || ...)) {
-      at<0>(pass).call(at<0>(pass).term, at<0>(pass).destination);
+      // A user's operator is never run ahead, so here the host has to wait.
+      if (stop == nullptr || downloaded(backend, stop) == 0) at<0>(pass).call(at<0>(pass).term, at<0>(pass).destination);
     } else {
       Engine<B>::run(backend, pass, launch);
     }
   });
 }
 
-/// Passes do nothing once `*stop`, in the backend's memory, is not zero. Calls are made regardless.
+/// Passes do nothing once `*stop`, in the backend's memory, is not zero.
 template <class B, class Steps>
 void run_steps(Evaluation<B>& evaluation, const Steps& steps, const std::int32_t* stop = nullptr) {
   for_each_pass(steps, [&](auto& pass) { run_pass(evaluation.backend(), pass, stop); });

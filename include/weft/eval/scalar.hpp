@@ -43,23 +43,26 @@ class Scalar {
 
   // There is no move assignment: a scalar keeps its place, which a captured graph may refer to.
   Scalar& operator=(const Scalar& other) {  // NOLINT(bugprone-unhandled-self-assignment)
-    if (other.home_) {
-      fuse(into(*this) = other);
-    } else {
-      *this = other.value_;
+    if constexpr (Engine::is_device) {
+      if (other.home_) {
+        fuse(into(*this) = other);
+        return *this;
+      }
     }
+    *this = other.value_;
     return *this;
   }
   template <detail::Operand E>
     requires(!std::is_same_v<std::remove_cvref_t<E>, Scalar>)
   Scalar& operator=(E&& e) {
     if constexpr (detail::Number<E>) {
-      if (!home_) {
-        value_ = Scalar(e).value_;
-        return *this;
+      value_ = Scalar(e).value_;
+      if constexpr (Engine::is_device) {
+        if (home_) fuse(into(*this) = value_);
       }
+    } else {
+      fuse(into(*this) = std::forward<E>(e));
     }
-    if constexpr (Engine::is_device || !detail::Number<E>) fuse(into(*this) = std::forward<E>(e));
     return *this;
   }
 

@@ -39,10 +39,8 @@ inline constexpr bool is_literal = false;
 template <class T>
 inline constexpr bool is_literal<Literal<T>> = true;
 
-/// `e` with `Real` as its real type. Real operands stay real among complex ones: 2 * (inf + 0i) must not give a NaN.
-template <class Real, class E>
-WEFT_INLINE auto with_real_type(const E& e) {
-  using Wanted = complex_if<Real, compute_of<E>>;
+template <class Wanted, class E>
+WEFT_INLINE auto converted(const E& e) {
   if constexpr (std::is_same_v<Wanted, compute_of<E>>) {
     return e;
   } else if constexpr (is_literal<E>) {
@@ -50,6 +48,12 @@ WEFT_INLINE auto with_real_type(const E& e) {
   } else {
     return map_entries(Convert<Wanted>{}, e);
   }
+}
+
+/// `e` with `Real` as its real type. Real operands stay real among complex ones: 2 * (inf + 0i) must not give a NaN.
+template <class Real, class E>
+WEFT_INLINE auto with_real_type(const E& e) {
+  return converted<complex_if<Real, compute_of<E>>>(e);
 }
 
 template <class F, class... Args>

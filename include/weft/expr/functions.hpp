@@ -125,6 +125,15 @@ E conjugated(const Node<EntryWise<Conjugate>, E>& e) {
   return at<0>(e.args);
 }
 
+template <bool Conjugates, class E>
+auto conjugated_if(const E& e) {
+  if constexpr (Conjugates) {
+    return conjugated(e);
+  } else {
+    return e;
+  }
+}
+
 }  // namespace detail
 
 template <detail::Expression E>

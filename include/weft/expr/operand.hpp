@@ -40,7 +40,7 @@ struct LeafTraits<C> {
 
 template <class C>
 struct ByValue {
-  C value;
+  const C value;  // assigning to a view would write its entries
   const C& operator*() const { return value; }
 };
 

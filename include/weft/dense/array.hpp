@@ -1,0 +1,194 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <iterator>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+#include "weft/backend/algorithms.hpp"
+#include "weft/dense/view.hpp"
+
+namespace weft {
+namespace detail {
+
+/// An expression of that rank, which copying and moving an `A` do not already cover.
+template <class E, class A, int Rank>
+concept SourceFor = !std::is_same_v<std::remove_cvref_t<E>, A> && Expression<E> && (rank_of<E> == Rank);
+
+template <class E, class P, class B>
+concept StoredOtherwise = Dense<E> && !(std::is_same_v<precision_of<E>, P> && std::is_same_v<backend_of<E>, B>);
+
+/// Where a conversion of an object on `source` goes if the user does not say.
+template <class B, class SourceB>
+B same_or_default([[maybe_unused]] const SourceB& source) {
+  if constexpr (std::is_same_v<B, SourceB>) {
+    return source;
+  } else {
+    return {};
+  }
+}
+
+}  // namespace detail
+
+/// A dense, row-major array that owns its entries, with precision `P`, on the backend `B`, distributed as `D`.
+template <class P, int Rank, class B, class D>
+class Array : public detail::Shaped<P, Rank, B, D> {
+  using Base = detail::Shaped<P, Rank, B, D>;
+  using Stored = detail::storage_t<P>;
+  using Engine = detail::Engine<B>;
+
+ public:
+  using typename Base::space_type;
+  using typename Base::value_type;
+  static constexpr detail::Role role = detail::Role::container;
+  static constexpr bool is_writable = true;
+
+  Array() = default;
+
+  /// Zeros.
+  explicit Array(const space_type& space) : Array(detail::Access{}, space) { *this = value_type{}; }
+  template <detail::Integer Size>
+    requires(Rank == 1)
+  explicit Array(Size size, const B& backend = {}, const D& distribution = {})
+      : Array(space_type(size, backend, distribution)) {}
+  template <detail::Integer Rows, detail::Integer Cols>
+    requires(Rank == 2)
+  explicit Array(Rows rows, Cols cols, const B& backend = {}, const D& distribution = {})
+      : Array(space_type(rows, cols, backend, distribution)) {}
+
+  /// A copy of all values, which are in host memory.
+  Array(const space_type& space, std::span<const value_type> values) : Base(space) {
+    if (std::ssize(values) != space.size()) {
+      detail::fail({values.size(), " values do not fill the shape ", detail::shape_text(space.extents())});
+    }
+    buffer_ = detail::uploaded(space.backend(), detail::kernel_pointer(values.data()), space.size());
+  }
+  Array(std::span<const value_type> values, const B& backend = {}, const D& distribution = {})
+    requires(Rank == 1)
+      : Array(space_type(values.size(), backend, distribution), values) {}
+  template <detail::Integer Rows, detail::Integer Cols>
+    requires(Rank == 2)
+  Array(Rows rows, Cols cols, std::span<const value_type> values, const B& backend = {}, const D& distribution = {})
+      : Array(space_type(rows, cols, backend, distribution), values) {}
+
+  Array(std::initializer_list<value_type> values)
+    requires(Rank == 1)
+      : Array(space_type(values.size()), std::span(values.begin(), values.size())) {}
+  Array(std::initializer_list<std::initializer_list<value_type>> rows)
+    requires(Rank == 2)
+      : Array(detail::Access{}, space_type(rows.size(), rows.size() > 0 ? rows.begin()->size() : 0)) {
+    std::int64_t i = 0;
+    for (const auto& values : rows) {
+      if (std::ssize(values) != this->cols()) {
+        detail::fail({"row ", i, " has ", values.size(), " values, but row 0 has ", this->cols()});
+      }
+      Engine::upload(this->space().backend(), data() + i++ * this->cols(), values.begin(), values.size() * sizeof(Stored));
+    }
+  }
+  template <detail::Number N>
+    requires(Rank == 2)
+  Array(std::initializer_list<N>) {
+    static_assert(detail::never<N>, "weft: braces mean values, row by row; for a shape write Matrix(rows, cols)");
+  }
+
+  // NOLINTBEGIN(bugprone-forwarding-reference-overload)
+  template <class E>
+    requires detail::SourceFor<E, Array, Rank>
+  Array(E&& e) {
+    fuse(into(*this) = std::forward<E>(e));
+  }
+
+  /// Converts from another precision or backend.
+  template <class E>
+    requires detail::SourceFor<E, Array, Rank> && detail::StoredOtherwise<E, P, B>
+  explicit Array(E&& other) : Array(other, detail::same_or_default<B>(other.space().backend())) {}
+  // NOLINTEND(bugprone-forwarding-reference-overload)
+
+  template <detail::Dense Other>
+    requires(Other::rank == Rank)
+  Array(const Other& other, const B& backend, const D& distribution = {})
+      : Base(space_type(other.space().extents(), backend, distribution)) {
+    static_assert(detail::Complex<Stored> || !detail::Complex<typename Other::value_type>,
+                  "weft: a complex value does not become real by itself; use real(), imag() or abs()");
+    if constexpr (Other::role == detail::Role::view) {
+      if (detail::Access::stride(other) != 1) {
+        *this = Array(detail::array_for<Other>(other), backend, distribution);
+        return;
+      }
+    }
+    buffer_ = detail::transferred<Stored>(backend, detail::Access::data(other), other.size(), other.space().backend());
+  }
+
+  /// Entries that are not initialised.
+  Array(detail::Access, const space_type& space) : Base(space), buffer_(space.backend(), space.size()) {}
+
+  Array(const Array& other) : Array(detail::Access{}, other.space()) { copy_entries(other); }
+  Array(Array&& other) noexcept : Base(other.space()), buffer_(std::move(other.buffer_)) {
+    other.space_ = other.space_.with(Extents<Rank>{});
+  }
+  ~Array() = default;
+
+  /// Keeps its memory, and so its views, if the spaces are equal.
+  Array& operator=(const Array& other) {
+    if (this->space() != other.space()) {
+      *this = Array(other);
+    } else if (this != &other) {
+      copy_entries(other);
+    }
+    return *this;
+  }
+  Array& operator=(Array&& other) noexcept {
+    Array taken(std::move(other));
+    std::swap(this->space_, taken.space_);
+    std::swap(buffer_, taken.buffer_);
+    return *this;
+  }
+  template <detail::Operand E>
+    requires(!std::is_same_v<std::remove_cvref_t<E>, Array>)
+  Array& operator=(E&& e) {
+    fuse(into(*this) = std::forward<E>(e));
+    return *this;
+  }
+
+  /// The memory of this rank, where the backend computes.
+  std::span<value_type> local() & { return {data(), static_cast<std::size_t>(this->size())}; }
+  std::span<const value_type> local() const& { return {data(), static_cast<std::size_t>(this->size())}; }
+  void local() const&& = delete;
+
+  /// The entries of a vector, or the rows of a matrix, from `first` up to but not including `last`.
+  auto slice(std::int64_t first, std::int64_t last) & { return View<Array>(*this).slice(first, last); }
+  auto slice(std::int64_t first, std::int64_t last) const& { return View<const Array>(*this).slice(first, last); }
+  void slice(std::int64_t, std::int64_t) const&& = delete;
+
+  auto row(std::int64_t i) & { return View<Array>(*this).row(i); }
+  auto row(std::int64_t i) const& { return View<const Array>(*this).row(i); }
+  void row(std::int64_t) const&& = delete;
+
+  auto col(std::int64_t j) & { return View<Array>(*this).col(j); }
+  auto col(std::int64_t j) const& { return View<const Array>(*this).col(j); }
+  void col(std::int64_t) const&& = delete;
+
+ private:
+  friend detail::Access;
+
+  value_type* data() const { return reinterpret_cast<value_type*>(buffer_.data()); }
+  static std::int64_t stride() { return 1; }
+  void reshape_uninitialised(const space_type& space) { *this = Array(detail::Access{}, space); }
+
+  void copy_entries(const Array& other) {
+    Engine::copy(this->space().backend(), data(), other.data(), detail::bytes_for(this->size(), sizeof(Stored)));
+  }
+
+  detail::Buffer<Stored> buffer_;
+};
+
+template <class P, class B = Serial, class D = Local>
+using Vector = Array<P, 1, B, D>;
+template <class P, class B = Serial, class D = Local>
+using Matrix = Array<P, 2, B, D>;
+
+}  // namespace weft

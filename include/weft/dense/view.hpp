@@ -1,0 +1,166 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+#include "weft/dist/local.hpp"
+#include "weft/eval/fuse.hpp"
+
+namespace weft {
+
+template <class P, int Rank, class B = Serial, class D = Local>
+class Array;
+template <class A>
+class View;
+
+namespace detail {
+
+/// The types and the shape that arrays and views share.
+template <class P, int Rank, class B, class D>
+class Shaped {
+  static_assert(Rank == 1 || Rank == 2, "weft: an array has one or two axes");
+
+ public:
+  using value_type = host_t<storage_t<P>>;
+  using precision_type = P;
+  using backend_type = B;
+  using distribution_type = D;
+  using space_type = Space<Rank, B, D>;
+  using traits = Traits<P, Rank, B, D, Typing::array>;
+  static constexpr int rank = Rank;
+
+  const space_type& space() const { return space_; }
+  std::int64_t size() const { return space_.size(); }
+  std::int64_t rows() const { return space_.extents()[0]; }
+  /// One for a vector.
+  std::int64_t cols() const { return Rank == 1 ? 1 : space_.extents()[Rank - 1]; }
+
+ protected:
+  Shaped() = default;
+  explicit Shaped(const space_type& space) : space_(space) {}
+
+  space_type space_;
+};
+
+template <class A>
+using ShapedLike = Shaped<typename A::precision_type, A::rank, typename A::backend_type, typename A::distribution_type>;
+
+/// An array or a view: entries that are in memory.
+template <class T>
+concept Dense = Expression<T> && (rank_of<T> > 0) && (role_of<T>() != Role::node);
+
+template <class E>
+concept ArrayExpression = Expression<E> && (rank_of<E> > 0);
+
+/// The container that holds the value of `E`.
+template <class E>
+using array_for = Array<precision_of<E>, rank_of<E>, backend_for<E>,
+                        typename Consensus<typename traits_of<E>::distribution, Local>::type>;
+
+}  // namespace detail
+
+/// Entries of an array `A`, or of the user's own memory, which must outlive the view. `View<const A>` only reads.
+/// Copying a view gives another view of the same entries; assigning to one writes them.
+template <class A>
+class View : public detail::ShapedLike<A> {
+  using Base = detail::ShapedLike<A>;
+  using Owner = std::remove_const_t<A>;
+  using Line = Array<typename A::precision_type, 1, typename A::backend_type, typename A::distribution_type>;
+  using LineView = View<std::conditional_t<std::is_const_v<A>, const Line, Line>>;
+
+ public:
+  using element_type = std::conditional_t<std::is_const_v<A>, const typename A::value_type, typename A::value_type>;
+  static constexpr detail::Role role = detail::Role::view;
+  static constexpr bool is_writable = !std::is_const_v<A>;
+
+  View(A& array) : View(detail::Access{}, array.local().data(), array.space(), 1) {}
+  View(const Owner&&) = delete;
+  View(const View&) = default;
+  template <std::same_as<Owner> Writable>
+    requires(!is_writable)
+  View(const View<Writable>& other) : View(detail::Access{}, other.data_, other.space(), other.stride_) {}
+  View(detail::Access, element_type* data, const typename Base::space_type& space, std::int64_t stride)
+      : Base(space), data_(data), stride_(stride) {}
+  ~View() = default;
+
+  // NOLINTBEGIN(misc-unconventional-assign-operator, bugprone-unhandled-self-assignment)
+  const View& operator=(const View& other) const {
+    fuse(into(*this) = other);
+    return *this;
+  }
+  template <detail::Operand E>
+  const View& operator=(E&& e) const {
+    fuse(into(*this) = std::forward<E>(e));
+    return *this;
+  }
+  // NOLINTEND(misc-unconventional-assign-operator, bugprone-unhandled-self-assignment)
+
+  /// The memory of this rank, where the backend computes.
+  std::span<element_type> local() const {
+    if (stride_ != 1 && this->size() > 1) {
+      detail::fail({"local() needs consecutive entries, but this view's are ", stride_, " apart; copy it to a Vector"});
+    }
+    return {data_, static_cast<std::size_t>(this->size())};
+  }
+
+  /// The entries of a vector, or the rows of a matrix, from `first` up to but not including `last`.
+  View slice(std::int64_t first, std::int64_t last) const {
+    if (first < 0 || first > last || last > this->rows()) {
+      detail::fail({"slice(", first, ", ", last, ") is not within the shape ", shape_text()});
+    }
+    Extents<A::rank> extents;
+    if constexpr (A::rank == 1) {
+      extents = {last - first};
+    } else {
+      extents = {last - first, this->cols()};
+    }
+    return {detail::Access{}, first < last ? data_ + first * this->cols() * stride_ : nullptr,
+            this->space().with(extents), stride_};
+  }
+
+  LineView row(std::int64_t i) const
+    requires(A::rank == 2)
+  {
+    if (i < 0 || i >= this->rows()) detail::fail({"row ", i, " is not within the shape ", shape_text()});
+    return {detail::Access{}, data_ + i * this->cols(), this->space().with(Extents<1>(this->cols())), 1};
+  }
+
+  LineView col(std::int64_t j) const
+    requires(A::rank == 2)
+  {
+    if (j < 0 || j >= this->cols()) detail::fail({"column ", j, " is not within the shape ", shape_text()});
+    return {detail::Access{}, this->rows() > 0 ? data_ + j : nullptr, this->space().with(Extents<1>(this->rows())),
+            this->cols()};
+  }
+
+ private:
+  friend detail::Access;
+  template <class>
+  friend class View;
+
+  element_type* data() const { return data_; }
+  std::int64_t stride() const { return stride_; }
+  std::string shape_text() const { return detail::shape_text(this->space().extents()); }
+
+  element_type* data_;
+  std::int64_t stride_;
+};
+
+/// The user's own memory, row-major and where the backend of `A` computes, as an operand. Nothing is copied.
+template <detail::Dense A>
+  requires(!std::is_const_v<A>)
+View<A> view(typename A::value_type* data, const typename A::space_type& space) {
+  detail::check_users_memory(space.backend(), data, space.size(), "data");
+  return {detail::Access{}, data, space, 1};
+}
+
+template <detail::Dense A>
+View<const A> view(const typename A::value_type* data, const typename A::space_type& space) {
+  detail::check_users_memory(space.backend(), data, space.size(), "data");
+  return {detail::Access{}, data, space, 1};
+}
+
+}  // namespace weft

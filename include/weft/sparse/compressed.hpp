@@ -1,0 +1,197 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+#include "weft/dense/operator_algebra.hpp"
+#include "weft/sparse/storage.hpp"
+
+namespace weft {
+namespace detail {
+
+template <class M>
+concept SparseMatrix = std::remove_cvref_t<M>::is_sparse;
+
+/// All that the sparse formats have in common. `Format` is the class that derives from it.
+template <class Format, class P, class B, class D, class Index>
+class Compressed : public AppliedAsFormula<Format> {
+  static_assert(std::is_signed_v<Index> && Integer<Index> && sizeof(Index) >= 4,
+                "weft: the Index of a sparse matrix is std::int32_t or std::int64_t");
+  using S = storage_t<P>;
+  using Storage = SparseStorage<S, Index, B>;
+
+ public:
+  using value_type = host_t<S>;
+  using precision_type = P;
+  using backend_type = B;
+  using distribution_type = D;
+  using index_type = Index;
+  using space_type = Space<1, B, D>;
+  static constexpr bool is_sparse = true;
+
+  /// 0 x 0.
+  Compressed() = default;
+
+  /// Converts from another format, precision, backend or index type.
+  template <SparseMatrix Other>
+    requires(!std::is_same_v<Other, Format>)
+  explicit Compressed(const Other& other) : Compressed(other, same_or_default<B>(other.range().backend())) {}
+
+  template <SparseMatrix Other>
+  Compressed(const Other& other, const B& backend, const D& distribution = {}) : distribution_(distribution) {
+    static_assert(Complex<S> || !Complex<typename Other::value_type>,
+                  "weft: a complex matrix does not become real by itself");
+    const auto& source = Access::storage(other);
+    const auto& from = source.arrays();
+    check_sparse_shape<Index>(other.rows(), other.cols());
+    check_fits_index<Index>(other.nnz(), "entries");
+    auto arrays = Storage::Arrays::owning(
+        other.rows(), other.cols(), other.nnz(),
+        transferred<Index>(backend, from.rows.offsets, from.offset_count(), source.backend()),
+        transferred<Index>(backend, from.rows.columns, from.entries, source.backend()),
+        transferred<S>(backend, from.rows.values, from.entries, source.backend()));
+    storage_ = Storage::owning(backend, std::move(arrays), source.owns_values() ? source.layout() : Layout::automatic);
+  }
+
+  Compressed(Access, std::unique_ptr<Storage> storage, const D& distribution)
+      : storage_(std::move(storage)), distribution_(distribution) {}
+
+  /// The copy of a view owns its entries.
+  Compressed(const Compressed& other) : Compressed(other, other.storage().backend(), other.distribution_) {}
+  Compressed(Compressed&&) noexcept = default;
+  Compressed& operator=(const Compressed& other) {
+    if (this != &other) *this = Compressed(other);
+    return *this;
+  }
+  Compressed& operator=(Compressed&&) noexcept = default;
+  ~Compressed() = default;
+
+  std::int64_t rows() const { return storage().arrays().rows.rows; }
+  std::int64_t cols() const { return storage().arrays().rows.cols; }
+  /// The stored entries, explicit zeros included.
+  std::int64_t nnz() const { return storage().arrays().entries; }
+  /// The space of x in `A * x`.
+  space_type domain() const { return {cols(), storage().backend(), distribution_}; }
+  /// The space of `A * x`.
+  space_type range() const { return {rows(), storage().backend(), distribution_}; }
+
+  template <Number N>
+  Format& operator*=(const N& factor) {
+    static_assert(Complex<S> || !Complex<N>, "weft: a real matrix cannot be scaled in place by a complex number");
+    static_assert(Floating<S> || !Floating<N>, "weft: a floating-point number never widens an integer matrix");
+    if (storage_) storage_->scale(convert<complex_if<real_of<compute_t<P>>, N>>(kernel_t<N>(factor)));
+    return static_cast<Format&>(*this);
+  }
+
+  /// Pins the layout. `Layout::sliced` inspects the matrix now.
+  void use_layout(Layout layout) {
+    if (storage_) storage_->use_layout(layout);
+  }
+
+  /// Tells a view whose layout is not `Layout::rows` that the user has written to its values.
+  void values_changed() {
+    if (storage_) storage_->values_changed();
+  }
+
+  /// The memory of the entries and of all that products have cached.
+  std::int64_t bytes() const { return storage().bytes(); }
+
+ private:
+  friend Access;
+
+  const Storage& storage() const {
+    if (storage_) return *storage_;
+    static const Storage* const empty = Storage::owning(B{}, {}, Layout::rows).release();
+    return *empty;
+  }
+
+  std::unique_ptr<Storage> storage_;
+  D distribution_;
+};
+
+/// A product with a sparse matrix, which is computed inside whatever pass needs it.
+template <bool Adjoint>
+struct SparseProduct {
+  template <class MatrixLeaf, class X>
+  struct Result {
+    using M = typename MatrixLeaf::held_type;
+    using Values = TypedAs<M, typename M::precision_type>;
+    using T = complex_if<typename Promotion<Values, X>::type, compute_of<Values>, compute_of<X>>;
+    using type = typename DerivedTraits<T, 1, Values, X>::type;
+  };
+};
+
+template <SparseMatrix M>
+struct Multiplier<M> {
+  static constexpr bool is_entrywise = false;
+
+  template <bool Adjoint, class MatrixLeaf, class X>
+  static auto times(const MatrixLeaf& matrix, const X& x) {
+    using Real = typename Promotion<TypedAs<M, typename M::precision_type>, X>::type;
+    return make_node(SparseProduct<Adjoint>{}, matrix, with_real_type<Real>(x));
+  }
+};
+
+/// How a gathered vector is stored: as it is, if it is in memory, and otherwise unrounded.
+template <class Term>
+struct GatheredAs {
+  using type = typename Term::type;
+};
+template <class T, class S>
+struct GatheredAs<Load<T, S>> {
+  using type = S;
+};
+
+template <bool Adjoint, class MatrixLeaf, class X, class B>
+auto lower(const Node<SparseProduct<Adjoint>, MatrixLeaf, X>& node, Context<B> context) {
+  using M = typename MatrixLeaf::held_type;
+  using T = compute_of<Node<SparseProduct<Adjoint>, MatrixLeaf, X>>;
+  Evaluation<B>& evaluation = context.evaluation;
+  const M& matrix = at<0>(node.args).get();
+
+  const auto operand = lower(at<1>(node.args), context);
+  const OperatorShape shape{Adjoint ? matrix.cols() : matrix.rows(), Adjoint ? matrix.rows() : matrix.cols()};
+  check_product_shapes(shape, operand.extents);
+  using Stored = typename GatheredAs<decltype(operand.term)>::type;
+  const auto x = in_memory<Stored>(operand, evaluation);
+
+  const auto* storage = &Access::storage(matrix);
+  if constexpr (Adjoint) storage = &storage->adjoint();
+  const auto ready = storage->for_product(evaluation.will_run() && !Engine<B>::is_recording(evaluation.backend()));
+  evaluation.use(storage->backend());
+  const bool has_chunks = ready.summary.longest_row >= chunk_entries;
+  T* const chunk_sums = evaluation.template scratch<T>(has_chunks ? ready.summary.entries / chunk_entries : 0);
+
+  using Product = RowProduct<T, storage_t<typename M::precision_type>, typename M::index_type, Stored>;
+  return lowered(x.steps, Product{ready.rows, {x.term.data, x.term.stride}, chunk_sums, ready.summary},
+                 Extents<1>(shape[0]));
+}
+
+template <class M>
+using storage_for = SparseStorage<storage_t<typename M::precision_type>, typename M::index_type, typename M::backend_type>;
+
+template <SparseMatrix M>
+M matrix_owning(typename storage_for<M>::Arrays arrays, const typename M::backend_type& backend,
+                const typename M::distribution_type& distribution) {
+  return M(Access{}, storage_for<M>::owning(backend, std::move(arrays)), distribution);
+}
+
+}  // namespace detail
+
+/// A sparse matrix in compressed rows.
+template <class P, class B = Serial, class D = Local, class Index = std::int32_t>
+class Csr : public detail::Compressed<Csr<P, B, D, Index>, P, B, D, Index> {
+ public:
+  using detail::Compressed<Csr, P, B, D, Index>::Compressed;
+};
+
+/// A sparse matrix of (row, column, value) triplets. Its row indices are kept compressed, so it is as fast as `Csr`.
+template <class P, class B = Serial, class D = Local, class Index = std::int32_t>
+class Coo : public detail::Compressed<Coo<P, B, D, Index>, P, B, D, Index> {
+ public:
+  using detail::Compressed<Coo, P, B, D, Index>::Compressed;
+};
+
+}  // namespace weft

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cstdint>
+
+#include "weft/core/math.hpp"
+#include "weft/core/sparse_rows.hpp"
+
+/// Which encoding a slice of rows gets.
+namespace weft::detail {
+
+/// The compressed rows of one slice.
+template <class S, class Index>
+struct SliceRows {
+  SparseRows<S, Index> matrix;
+  std::int64_t first, last;
+
+  WEFT_FN SliceRows(const SparseRows<S, Index>& whole, std::int64_t slice)
+      : matrix(whole), first(slice * slice_rows), last(math::min(first + slice_rows, whole.rows)) {}
+
+  WEFT_FN std::int64_t length(std::int64_t row) const { return matrix.offsets[row + 1] - matrix.offsets[row]; }
+  WEFT_FN std::int64_t entries() const { return matrix.offsets[last] - matrix.offsets[first]; }
+
+  WEFT_FN std::int64_t longest_row(std::int64_t from, std::int64_t to) const {
+    std::int64_t longest = from, most = 0;
+    for (std::int64_t row = from; row < to; ++row) {
+      if (length(row) <= most) continue;
+      longest = row;
+      most = length(row);
+    }
+    return longest;
+  }
+
+  /// The diagonals of a slice are those of its longest row.
+  WEFT_FN std::int64_t pattern_row() const { return longest_row(first, last); }
+
+  /// Calls `f(d, k)` for each entry k of `row`, which lies on diagonal d. False if an entry lies on none that follows
+  /// the last one: a row must keep its order, so that its sum keeps its bits.
+  template <class F>
+  WEFT_FN WEFT_INLINE bool match(std::int64_t row, std::int64_t pattern, F& f) const {
+    const Index* const diagonals = matrix.columns + matrix.offsets[pattern];
+    const std::int64_t count = length(pattern), end = matrix.offsets[row + 1];
+    std::int64_t k = matrix.offsets[row];
+    for (std::int64_t d = 0; d < count && k < end; ++d) {
+      if (matrix.columns[k] - row == diagonals[d] - pattern) f(d, k++);
+    }
+    return k == end;
+  }
+};
+
+template <class S, class Index>
+class ChooseEncoding {
+ public:
+  SparseRows<S, Index> matrix;
+  bool has_warps;
+  Slice* slices;
+  std::int64_t* record_sizes;
+
+  WEFT_FN void operator()(std::int64_t index) const {
+    slices[index] = choose({matrix, index});
+    record_sizes[index] = Record<S, Index>::size(slices[index]);
+  }
+
+ private:
+  using Rows = SliceRows<S, Index>;
+
+  struct CompareValues {
+    const S* pattern;
+    const S* values;
+    bool all_equal = true;
+    WEFT_FN void operator()(std::int64_t d, std::int64_t k) { all_equal &= values[k] == pattern[d]; }
+  };
+
+  WEFT_FN static bool fits_32_bits(std::int64_t value) { return value == static_cast<std::int32_t>(value); }
+
+  WEFT_FN Slice choose(const Rows& rows) const {
+    const std::int64_t pattern = rows.pattern_row(), entries = rows.entries();
+    if (entries == 0 || rows.length(pattern) > short_row_limit) return {};
+
+    const Slice by_diagonal{0, 0, static_cast<std::uint16_t>(rows.length(pattern)), diagonal_encoding(rows, pattern)};
+    const std::int64_t narrow_bytes = entries * std::int64_t{sizeof(S) + 2} + slice_rows * std::int64_t{sizeof(Index)};
+    if (by_diagonal.encoding != Encoding::rows && Record<S, Index>::size(by_diagonal) <= narrow_bytes) return by_diagonal;
+
+    Index lowest = matrix.columns[matrix.offsets[rows.first]], highest = lowest;
+    for (std::int64_t k = matrix.offsets[rows.first], end = k + entries; k < end; ++k) {
+      lowest = math::min(lowest, matrix.columns[k]);
+      highest = math::max(highest, matrix.columns[k]);
+    }
+    const bool is_narrow = highest - lowest <= 0xffff && fits_32_bits(lowest - rows.first);
+    const Encoding encoding = has_warps && keeps_lanes_busy(rows)
+                                  ? (is_narrow ? Encoding::narrow_jagged : Encoding::jagged)
+                                  : (is_narrow ? Encoding::narrow_rows : Encoding::rows);
+    return {0, is_narrow ? static_cast<std::int32_t>(lowest - rows.first) : 0, static_cast<std::uint16_t>(entries),
+            encoding};
+  }
+
+  /// `Encoding::rows` if the slice does not lie on the diagonals of its pattern row.
+  WEFT_FN Encoding diagonal_encoding(const Rows& rows, std::int64_t pattern) const {
+    for (std::int64_t k = matrix.offsets[pattern]; k < matrix.offsets[pattern + 1]; ++k) {
+      if (!fits_32_bits(matrix.columns[k] - pattern)) return Encoding::rows;
+    }
+    CompareValues compare{matrix.values + matrix.offsets[pattern], matrix.values};
+    for (std::int64_t row = rows.first; row < rows.last; ++row) {
+      if (!rows.match(row, pattern, compare)) return Encoding::rows;
+    }
+    return compare.all_equal ? Encoding::stencil : Encoding::diagonals;
+  }
+
+  /// In a jagged strip each lane takes a row, and all wait for the longest.
+  WEFT_FN static bool keeps_lanes_busy(const Rows& rows) {
+    std::int64_t lane_steps = 0;
+    for (std::int64_t row = rows.first; row < rows.last; row += strip_rows) {
+      lane_steps += strip_rows * rows.length(rows.longest_row(row, math::min(row + strip_rows, rows.last)));
+    }
+    return 3 * rows.entries() >= lane_steps;
+  }
+};
+
+}  // namespace weft::detail
