@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "weft/core/error.hpp"
-#include "weft/dense/array.hpp"
+#include "weft/dense/values.hpp"
 #include "weft/io/matrix_market_info.hpp"
 #include "weft/io/matrix_market_reader.hpp"
 #include "weft/io/matrix_market_writer.hpp"

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include "weft/solve/course.hpp"
+#include "weft/solve/system.hpp"
+
+/// What all iterative solvers do around their iterations. A `Method` is built from a `System` and has:
+///
+///   residual()                  the vector in which it is given b - A x
+///   cycle_length()              the most iterations between two restarts
+///   start(scale, norm)          begins from that residual, whose norm times `scale` is near 1
+///   queue(iteration)            one iteration, which writes the scaled `estimate` and the `stop` word
+///   finish(iterations, outcome) brings x up to date
+namespace weft::detail {
+
+inline constexpr std::int64_t never_restarts = std::numeric_limits<std::int64_t>::max();
+
+/// A power of two near 1 / norm. Multiplying by it rounds nothing, and keeps squares of the residual within range.
+template <class Real>
+Real scale_for(Real norm) {
+  constexpr int limit = std::numeric_limits<Real>::max_exponent - 2;
+  return std::ldexp(Real{1}, -std::clamp(std::ilogb(norm), -limit, limit));
+}
+
+template <class Method, class Real, class B>
+void run_cycle(Method& method, Course& course, const Progress<Real, B>& progress, Real r_norm) {
+  const Real scale = scale_for(r_norm);
+  const auto aim = static_cast<Real>(course.aim() * scale);
+  progress.clear();
+  method.start(scale, r_norm);
+  while (const int batch = course.next_batch(method.cycle_length(), Engine<B>::is_device)) {
+    for (int k = 0; k < batch; ++k) method.queue(progress.iteration(course.cycle_iterations() + k, k, aim));
+    const BatchRecord<Real> record = progress.read();
+    for (int k = 0; k < record.iterations(batch); ++k) {
+      course.count_iteration(static_cast<double>(record.estimates[k] / scale));
+    }
+    course.end_batch(record.outcome());
+  }
+  method.finish(course.cycle_iterations(), course.outcome());
+}
+
+template <template <class> class Method, class Sys, class Rhs, class... Parameters>
+SolveResult iterate(const Sys& system, View<const Rhs> b, const Limits& limits, Parameters... parameters) {
+  using Real = typename Sys::Real;
+  const Real b_norm = norm(b);
+  if (!std::isfinite(b_norm)) return {Status::not_finite, 0, std::numeric_limits<double>::quiet_NaN()};
+  if (b_norm == 0) {
+    system.x = value_t<typename Sys::Vector>{};
+    return {Status::converged, 0, 0};
+  }
+
+  Method<Sys> method(system, parameters...);
+  const Progress<Real, typename Sys::Backend> progress(system.x.space().backend());
+  Course course(limits, b_norm, Sys::epsilon, b.size());
+  while (true) {
+    auto& r = method.residual();
+    r = b - system.A * system.x;
+    const Real r_norm = norm(r);
+    if (const auto result = course.judge(r_norm)) return *result;
+    run_cycle(method, course, progress, r_norm);
+  }
+}
+
+WEFT_COLD inline void check_system(const char* solver, const OperatorShape& a, const OperatorShape& m, std::int64_t b,
+                                   std::int64_t x) {
+  const auto mismatch = [&](const char* name, std::span<const std::int64_t> shape) {
+    fail({"shapes do not match in ", solver, ": A is ", shape_text(a), " and ", name, " is ", shape_text(shape)});
+  };
+  if (a[0] != a[1]) fail({solver, " needs a square operator, but A is ", shape_text(a)});
+  if (b != a[0]) mismatch("b", {&b, 1});
+  if (x != a[1]) mismatch("x", {&x, 1});
+  if (m != a) mismatch("the preconditioner", m);
+}
+
+template <Dense V>
+Region region_of(const V& v) {
+  return Region::of(Access::data(v), v.size(), Access::stride(v));
+}
+
+/// Checks the arguments of a solver and brings them to one form.
+template <template <class> class Method, class Op, class Rhs, class X, class M, class... Parameters>
+SolveResult solve(const char* solver, const Op& A, Rhs&& b, X&& x, const Limits& limits, const M& preconditioner,
+                  Parameters... parameters) {
+  static_assert(Assignable<X>, "weft: a solver writes to x, which must be a writable vector or view");
+  static_assert(rank_of<X> == 1 && rank_of<Rhs> == 1, "weft: b and x must be vectors; use M.col(j) for a column");
+  static_assert(Floating<compute_of<X>>, "weft: a solver needs a floating-point x");
+  using Vec = array_for<X>;
+  limits.check();
+  OperatorShape m_shape = shape_of(A);
+  if constexpr (Operator<M>) m_shape = shape_of(preconditioner);
+
+  // b is read at each restart, so it has to be in memory and to stay as it is.
+  using Stored = std::conditional_t<Dense<Rhs>, array_for<Rhs>, Vec>;
+  static_assert(std::is_same_v<typename Placement<Rhs, X>::backend, backend_of<X>>);
+  Stored copy;
+  const View<const Stored> rhs = [&]() -> View<const Stored> {
+    if constexpr (Dense<Rhs>) {
+      if (!overlap(region_of(b), region_of(x))) return b;
+    }
+    copy = std::forward<Rhs>(b);
+    return copy;
+  }();
+
+  const bool adopts = role_of<X>() == Role::container && x.size() == 0;
+  check_system(solver, shape_of(A), m_shape, rhs.size(), adopts ? A.domain().size() : x.size());
+  if constexpr (role_of<X>() == Role::container) {
+    if (adopts) x = Vec(A.domain());
+  }
+  return iterate<Method>(System<Op, Vec, M>{A, x, preconditioner}, rhs, limits, parameters...);
+}
+
+template <class M>
+concept Preconditioner = Operator<M> || std::is_same_v<M, NoPreconditioner>;
+
+}  // namespace weft::detail

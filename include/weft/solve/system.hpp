@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "weft/dense/operator.hpp"
+#include "weft/expr/reductions.hpp"
+
+namespace weft::detail {
+
+struct NoPreconditioner {};
+
+/// A x = b with the preconditioner M, as a method sees it.
+template <class Op, class Vec, class Preconditioner>
+struct System {
+  using Vector = Vec;
+  using Backend = typename Vec::backend_type;
+  using T = compute_of<Vec>;
+  using Real = real_of<T>;
+  /// The precision of the work vectors, not of the arithmetic, limits what a solve can reach.
+  static constexpr Real epsilon = math::epsilon<real_of<value_t<Vec>>>;
+
+  static constexpr bool is_preconditioned = !std::is_same_v<Preconditioner, NoPreconditioner>;
+  /// Whether `M * v` is worth recomputing wherever it is needed.
+  static constexpr bool preconditioner_fuses = !is_preconditioned || Multiplier<Preconditioner>::is_entrywise;
+
+  const Op& A;
+  View<Vec> x;
+  const Preconditioner& M;
+
+  Vec work_vector() const { return Vec(Access{}, x.space()); }
+
+  /// `M * v`, as a formula.
+  template <class V>
+  auto preconditioned(const V& v) const {
+    if constexpr (is_preconditioned) {
+      return M * v;
+    } else {
+      return operand(v);
+    }
+  }
+
+  /// The statement `z = M * v`, if `Stores`.
+  template <bool Stores>
+  auto precondition([[maybe_unused]] Vec& z, [[maybe_unused]] const Vec& v) const {
+    if constexpr (Stores) {
+      return into(z) = M * v;
+    } else {
+      return NoStatement{};
+    }
+  }
+
+  /// `M * v`, after `precondition<Stores>(z, v)`.
+  template <bool Stores>
+  auto preconditioned([[maybe_unused]] const Vec& z, [[maybe_unused]] const Vec& v) const {
+    if constexpr (Stores) {
+      return operand(z);
+    } else {
+      return preconditioned(v);
+    }
+  }
+};
+
+/// The real part of `dot`, for products that are real but for rounding.
+template <class L, class R>
+auto real_dot(const L& left, const R& right) {
+  return sum(real(multiply(conj(left), right)));
+}
+
+}  // namespace weft::detail
