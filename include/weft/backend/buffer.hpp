@@ -70,7 +70,8 @@ void check_users_memory([[maybe_unused]] const B& backend, const void* data, std
   if (count == 0) return;
   if (data == nullptr) fail({"the view's pointer to its ", name, " is null"});
   if constexpr (Engine<B>::is_device) {
-    if (!Engine<B>::can_reach(backend, data)) fail({"the view's pointer to its ", name, " is not to memory of its device"});
+    if (!Engine<B>::can_reach(backend, data))
+      fail({"the view's pointer to its ", name, " is not to memory of its device"});
   }
 }
 

@@ -51,8 +51,7 @@ WEFT_FN WEFT_INLINE auto rounded_times(A a, B b) {
 /// this kernel, so that all layouts give the same bits.
 template <class T, class S, class X>
 WEFT_FN WEFT_INLINE T entry_product(S value, X x) {
-  return convert<T>(
-      rounded_times(convert<complex_if<real_of<T>, S>>(value), convert<complex_if<real_of<T>, X>>(x)));
+  return convert<T>(rounded_times(convert<complex_if<real_of<T>, S>>(value), convert<complex_if<real_of<T>, X>>(x)));
 }
 
 template <class T>

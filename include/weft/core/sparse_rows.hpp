@@ -24,8 +24,8 @@ inline constexpr int chunk_entries = 2048;
 enum class Encoding : std::uint8_t {
   rows,         ///< no record: the compressed arrays themselves
   narrow_rows,  ///< record: a 16-bit column for each compressed entry
-  /// Record: values, then columns. Each strip lists the first entries of all its rows, then the second entries of the rows
-  /// that have one, and so on: a warp reads consecutive addresses, and nothing is padded.
+  /// Record: values, then columns. Each strip lists the first entries of all its rows, then the second entries of the
+  /// rows that have one, and so on: a warp reads consecutive addresses, and nothing is padded.
   jagged,
   narrow_jagged,  ///< the same with 16-bit columns
   diagonals,      ///< record: values by strip, diagonal and row, then a `Diagonal` for each diagonal

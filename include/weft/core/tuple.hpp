@@ -12,8 +12,8 @@ struct Slot {
   T value;
 };
 
-/// A tuple that is an aggregate: trivially copyable if its members are, usable on a GPU and cheap to compile. A function
-/// that takes `IndexedTuple<std::index_sequence<I...>, T...>` has the indices at hand for a fold.
+/// A tuple that is an aggregate: trivially copyable if its members are, usable on a GPU and cheap to compile. A
+/// function that takes `IndexedTuple<std::index_sequence<I...>, T...>` has the indices at hand for a fold.
 template <class Indices, class... T>
 struct IndexedTuple;
 
@@ -43,8 +43,9 @@ WEFT_FN WEFT_INLINE constexpr Tuple<T...> tuple_of(const T&... values) {
 
 /// Concatenation.
 template <std::size_t... I, class... T, std::size_t... J, class... U>
-WEFT_INLINE constexpr Tuple<T..., U...> operator+([[maybe_unused]] const IndexedTuple<std::index_sequence<I...>, T...>& a,
-                                                  [[maybe_unused]] const IndexedTuple<std::index_sequence<J...>, U...>& b) {
+WEFT_INLINE constexpr Tuple<T..., U...> operator+(
+    [[maybe_unused]] const IndexedTuple<std::index_sequence<I...>, T...>& a,
+    [[maybe_unused]] const IndexedTuple<std::index_sequence<J...>, U...>& b) {
   return {{at<I>(a)}..., {at<J>(b)}...};
 }
 

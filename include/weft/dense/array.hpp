@@ -86,7 +86,8 @@ class Array : public detail::Shaped<P, Rank, B, D> {
       if (std::ssize(values) != this->cols()) {
         detail::fail({"row ", i, " has ", values.size(), " values, but row 0 has ", this->cols()});
       }
-      Engine::upload(this->space().backend(), data() + i++ * this->cols(), values.begin(), values.size() * sizeof(Stored));
+      Engine::upload(this->space().backend(), data() + i++ * this->cols(), values.begin(),
+                     values.size() * sizeof(Stored));
     }
   }
   template <detail::Number N>

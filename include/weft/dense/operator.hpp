@@ -141,10 +141,12 @@ struct Multiplier {
   template <bool Adjoint, class OpLeaf, class X>
   static auto times(const OpLeaf& op, const X& x) {
     using Vec = typename Consensus<typename NamedVector<Op>::type, array_for<TypedAs<Op, precision_of<X>>>>::type;
-    static_assert(Adjoint || requires(View<const Vec> in, View<Vec> out) { op.get().apply(in, out); },
-                  "weft: an operator needs apply(View<const Vec> x, View<Vec> y) const");
-    static_assert(!Adjoint || requires(View<const Vec> in, View<Vec> out) { op.get().apply_adjoint(in, out); },
-                  "weft: this operator has no apply_adjoint, so it cannot be transposed");
+    static_assert(
+        Adjoint || requires(View<const Vec> in, View<Vec> out) { op.get().apply(in, out); },
+        "weft: an operator needs apply(View<const Vec> x, View<Vec> y) const");
+    static_assert(
+        !Adjoint || requires(View<const Vec> in, View<Vec> out) { op.get().apply_adjoint(in, out); },
+        "weft: this operator has no apply_adjoint, so it cannot be transposed");
     return make_node(OpaqueProduct<Vec, Adjoint>{}, op, x);
   }
 };
@@ -198,7 +200,8 @@ auto make_operator(const Space<1, B, D>& space, F f) {
 
 template <detail::Operator Op, detail::ArrayExpression X>
 auto operator*(Op&& op, X&& x) {
-  static_assert(detail::rank_of<X> == 1, "weft: an operator multiplies a vector; use M.col(j) for a column of a matrix");
+  static_assert(detail::rank_of<X> == 1,
+                "weft: an operator multiplies a vector; use M.col(j) for a column of a matrix");
   return detail::times<false>(detail::operand(std::forward<Op>(op)), detail::operand(std::forward<X>(x)));
 }
 

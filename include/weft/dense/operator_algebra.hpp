@@ -105,7 +105,8 @@ auto operator*(F&& factor, Op&& op) {
 
 template <detail::Operator Op, detail::Factor F>
 auto operator/(Op&& op, F&& factor) {
-  return detail::scaled<detail::Divide>(detail::operand(std::forward<Op>(op)), detail::operand(std::forward<F>(factor)));
+  return detail::scaled<detail::Divide>(detail::operand(std::forward<Op>(op)),
+                                        detail::operand(std::forward<F>(factor)));
 }
 
 template <detail::Operator Op>

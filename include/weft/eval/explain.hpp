@@ -26,7 +26,8 @@ struct Plan {
   friend std::ostream& operator<<(std::ostream& out, const Plan& plan) {
     return out << detail::join({plan.passes, plan.passes == 1 ? " pass, " : " passes, ", plan.temporaries,
                                 plan.temporaries == 1 ? " temporary, " : " temporaries, ", plan.exchanges,
-                                plan.exchanges == 1 ? " exchange, " : " exchanges, ", plan.bytes, " bytes\n", plan.details});
+                                plan.exchanges == 1 ? " exchange, " : " exchanges, ", plan.bytes, " bytes\n",
+                                plan.details});
   }
 };
 

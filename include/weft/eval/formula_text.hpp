@@ -77,14 +77,16 @@ class FormulaText {
 
  private:
   static Text call(std::string_view function, const std::vector<Text>& args) {
-    const auto bound = [](const Text& arg, int binding) { return arg.binding < binding ? "(" + arg.text + ")" : arg.text; };
+    const auto bound = [](const Text& arg, int binding) {
+      return arg.binding < binding ? "(" + arg.text + ")" : arg.text;
+    };
     if (function.empty() || std::isalpha(static_cast<unsigned char>(function[0])) != 0) {
       std::string list;
       for (const Text& arg : args) list += (list.empty() ? "" : ", ") + arg.text;
       return {join({function, "(", list, ")"})};
     }
     if (args.size() == 1) return {join({function, bound(args[0], atom)})};
-    const Binding binding = function == "*" || function == "/" ? product
+    const Binding binding = function == "*" || function == "/"   ? product
                             : function == "+" || function == "-" ? sum
                                                                  : comparison;
     return {join({bound(args[0], binding), " ", function, " ", bound(args[1], binding + 1)}), binding};

@@ -33,11 +33,11 @@ void fuse(const Statements&... statements) {
   detail::fuse_until(nullptr, statements...);
 }
 
-#define WEFT_COMPOUND_ASSIGNMENT(op)                                  \
-  template <detail::Assignable Target, detail::Operand E>             \
-  Target operator op(Target&& target, E&& e) {                        \
-    fuse(into(std::forward<Target>(target)) op std::forward<E>(e));   \
-    return target;                                                    \
+#define WEFT_COMPOUND_ASSIGNMENT(op)                                \
+  template <detail::Assignable Target, detail::Operand E>           \
+  Target operator op(Target&& target, E&& e) {                      \
+    fuse(into(std::forward<Target>(target)) op std::forward<E>(e)); \
+    return target;                                                  \
   }
 WEFT_COMPOUND_ASSIGNMENT(+=)
 WEFT_COMPOUND_ASSIGNMENT(-=)

@@ -58,7 +58,8 @@ struct Lowered {
 };
 
 template <class Steps, class Term, int Rank = 0>
-WEFT_INLINE Lowered<Steps, Term, Rank> lowered(const Steps& steps, const Term& term, const Extents<Rank>& extents = {}) {
+WEFT_INLINE Lowered<Steps, Term, Rank> lowered(const Steps& steps, const Term& term,
+                                               const Extents<Rank>& extents = {}) {
   return {steps, term, extents};
 }
 
@@ -97,7 +98,8 @@ auto lower(const Leaf<C, Handle>& leaf, Context<B, Transposed> context) {
     const auto& extents = held.space().extents();
     if (held.size() > 0) context.evaluation.use(held.space().backend());
     if constexpr (Transposed) {
-      return lowered(Tuple<>{}, TransposedLoad<T, S>{Access::data(held), extents[0], extents[1]}, oriented<true>(extents));
+      return lowered(Tuple<>{}, TransposedLoad<T, S>{Access::data(held), extents[0], extents[1]},
+                     oriented<true>(extents));
     } else {
       return lowered(Tuple<>{}, Load<T, S>{Access::data(held), Access::stride(held)}, extents);
     }
@@ -167,7 +169,8 @@ auto lower(const Node<Reduction<Fold>, E>& node, Context<B, Transposed> context)
   return lowered(lower_reduction(result, node, context.evaluation), ScalarLoad<compute_of<E>>{result});
 }
 
-/// The vector in memory, as `S`, for a step that reads it out of order: in place if it is there, or else in a temporary.
+/// The vector in memory, as `S`, for a step that reads it out of order: in place if it is there, or else in a
+/// temporary.
 template <class S, class Steps, class Term, class B>
 auto in_memory(const Lowered<Steps, Term, 1>& x, [[maybe_unused]] Evaluation<B>& evaluation) {
   using T = typename Term::type;

@@ -64,7 +64,8 @@ void run_pass(const B& backend, IndexedTuple<std::index_sequence<I...>, Steps...
   run_launches(backend, footprints.steps(), detours, stop, [&]([[maybe_unused]] const Launch& launch) {
     if constexpr (((Steps::kind == StepKind::call) || ...)) {
       // A user's operator is never run ahead, so here the host has to wait.
-      if (stop == nullptr || downloaded(backend, stop) == 0) at<0>(pass).call(at<0>(pass).term, at<0>(pass).destination);
+      if (stop == nullptr || downloaded(backend, stop) == 0)
+        at<0>(pass).call(at<0>(pass).term, at<0>(pass).destination);
     } else {
       Engine<B>::run(backend, pass, launch);
     }

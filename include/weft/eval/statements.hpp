@@ -47,7 +47,8 @@ auto lower_scalar_assignment(T* result, const Source& source, Evaluation<B>& eva
 
 /// Where a result with these extents goes. An empty array adopts them, and is empty again if the evaluation fails.
 template <class Target, int Rank, class B>
-WEFT_NOINLINE Destination destination_in(const Target& target, const Extents<Rank>& extents, Evaluation<B>& evaluation) {
+WEFT_NOINLINE Destination destination_in(const Target& target, const Extents<Rank>& extents,
+                                         Evaluation<B>& evaluation) {
   if constexpr (Target::role == Role::container) {
     if (target.size() == 0 && target.space().extents() != extents) {
       // Trees hold all operands as constant, but `into` has checked that this one is not.

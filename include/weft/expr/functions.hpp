@@ -7,19 +7,19 @@
 #include "weft/expr/entrywise.hpp"
 
 // Each line below defines a functor for kernels, its name for `explain`, and the function that builds its node.
-#define WEFT_UNARY(function, Functor, text, result)                                        \
-  namespace detail {                                                                       \
-  struct Functor {                                                                         \
-    static constexpr const char* name = text;                                              \
-    template <class A>                                                                     \
-    WEFT_FN auto operator()(A a) const {                                                   \
-      return result;                                                                       \
-    }                                                                                      \
-  };                                                                                       \
-  }                                                                                        \
-  template <detail::Expression E>                                                          \
-  auto function(E&& e) {                                                                   \
-    return detail::map_promoted(detail::Functor{}, detail::operand(std::forward<E>(e)));   \
+#define WEFT_UNARY(function, Functor, text, result)                                      \
+  namespace detail {                                                                     \
+  struct Functor {                                                                       \
+    static constexpr const char* name = text;                                            \
+    template <class A>                                                                   \
+    WEFT_FN auto operator()(A a) const {                                                 \
+      return result;                                                                     \
+    }                                                                                    \
+  };                                                                                     \
+  }                                                                                      \
+  template <detail::Expression E>                                                        \
+  auto function(E&& e) {                                                                 \
+    return detail::map_promoted(detail::Functor{}, detail::operand(std::forward<E>(e))); \
   }
 
 #define WEFT_BINARY(function, Functor, text, result)                                       \

@@ -28,23 +28,14 @@ struct Node {
   Tuple<Args...> args;
 
   /// Evaluates a scalar expression and waits for it.
-  number_type value() &&
-    requires(traits::rank == 0)
-  {
-    return evaluate_number(*this);
-  }
-  number_type value() const&
-    requires(traits::rank == 0)
+  number_type value() && requires(traits::rank == 0) { return evaluate_number(*this); } number_type value() const&
+        requires(traits::rank == 0)
   {
     return evaluate_number(operand(*this));
   }
   operator number_type() &&
-    requires(traits::rank == 0)
-  {
-    return std::move(*this).value();
-  }
-  operator number_type() const&
-    requires(traits::rank == 0)
+      requires(traits::rank == 0) { return std::move(*this).value(); } operator number_type() const&
+        requires(traits::rank == 0)
   {
     return value();
   }
@@ -65,7 +56,8 @@ struct EntryWise {
     static constexpr int rank = std::max({rank_of<Args>...});
     static_assert(((rank_of<Args> == 0 || rank_of<Args> == rank) && ...),
                   "weft: the operands have different numbers of axes, and only numbers are broadcast");
-    using Value = kernel_t<std::remove_cvref_t<decltype(std::declval<const F&>()(std::declval<compute_of<Args>>()...))>>;
+    using Value =
+        kernel_t<std::remove_cvref_t<decltype(std::declval<const F&>()(std::declval<compute_of<Args>>()...))>>;
     using type = typename DerivedTraits<Value, rank, Args...>::type;
   };
 };

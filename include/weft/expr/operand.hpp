@@ -6,7 +6,8 @@
 
 #include "weft/expr/traits.hpp"
 
-/// The lifetime rule: a tree borrows lvalue containers, moves rvalue containers in, and copies nodes, views and numbers.
+/// The lifetime rule: a tree borrows lvalue containers, moves rvalue containers in, and copies nodes, views and
+/// numbers.
 namespace weft::detail {
 
 enum class Role : std::uint8_t { container, view, node };

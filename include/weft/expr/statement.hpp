@@ -79,7 +79,8 @@ struct Into {
 /// The left side of a statement for `fuse` or `explain`: `into(y) = e`, `into(y) += e` and so on.
 template <detail::Expression T>
 [[nodiscard]] auto into(T&& target) {
-  static_assert(detail::Assignable<T>, "weft: into() needs a writable array, view or Scalar that outlives the statement");
+  static_assert(detail::Assignable<T>,
+                "weft: into() needs a writable array, view or Scalar that outlives the statement");
   return detail::Into<detail::operand_t<T>>{detail::operand(std::forward<T>(target))};
 }
 

@@ -60,7 +60,8 @@ struct Placement {
   using Backends = Consensus<backend_of<Es>...>;
   using Distributions = Consensus<typename traits_of<Es>::distribution...>;
   static_assert(Backends::holds, "weft: the operands are on different backends; convert one of them explicitly");
-  static_assert(Distributions::holds, "weft: the operands have different distributions; convert one of them explicitly");
+  static_assert(Distributions::holds,
+                "weft: the operands have different distributions; convert one of them explicitly");
   using backend = typename Backends::type;
   using distribution = typename Distributions::type;
 };
@@ -74,9 +75,10 @@ template <class T, int Rank, class... Es>
 struct DerivedTraits {
   using Precisions = Consensus<std::conditional_t<typing_of<Es> == Typing::array, precision_of<Es>, void>...>;
   using Agreed = typename Consensus<std::conditional_t<Precisions::holds, typename Precisions::type, void>, T>::type;
-  using type = Traits<std::conditional_t<std::is_same_v<compute_t<Agreed>, T> && !std::is_same_v<Agreed, T>, Agreed, host_t<T>>,
-                      Rank, typename Placement<Es...>::backend, typename Placement<Es...>::distribution,
-                      strongest<Es...>, (traits_of<Es>::has_reduction || ...)>;
+  using type =
+      Traits<std::conditional_t<std::is_same_v<compute_t<Agreed>, T> && !std::is_same_v<Agreed, T>, Agreed, host_t<T>>,
+             Rank, typename Placement<Es...>::backend, typename Placement<Es...>::distribution, strongest<Es...>,
+             (traits_of<Es>::has_reduction || ...)>;
 };
 
 /// The real type in which `Es` are combined.

@@ -11,6 +11,9 @@ namespace weft::detail {
 template <class Tree>
 concept Branch = requires(const Tree& tree) { tree.args; };
 
+template <class Tree, class Visitor>
+WEFT_FN WEFT_INLINE auto fold(const Tree& tree, Visitor& visitor);
+
 WEFT_CALLS_EITHER_SIDE
 template <class Op, std::size_t... I, class... Args, class Visitor>
 WEFT_FN WEFT_INLINE auto fold_branch(const Op& op, const IndexedTuple<std::index_sequence<I...>, Args...>& args,

@@ -134,7 +134,8 @@ WEFT_FN WEFT_INLINE void finish_step([[maybe_unused]] const Step& step, [[maybe_
   }
 }
 
-/// Runs once, after the whole loop: stores the reductions and runs the scalar statements, in the order they were written.
+/// Runs once, after the whole loop: stores the reductions and runs the scalar statements, in the order they were
+/// written.
 WEFT_CALLS_EITHER_SIDE
 template <class Side, std::size_t... I, class... Steps, class PassTotals>
 WEFT_FN WEFT_INLINE void run_epilogue(const IndexedTuple<std::index_sequence<I...>, Steps...>& pass,

@@ -80,7 +80,8 @@ struct RowProduct {
 
 template <class F, class... Args>
 struct Apply {
-  using type = kernel_t<std::remove_cvref_t<decltype(std::declval<const F&>()(std::declval<typename Args::type>()...))>>;
+  using type =
+      kernel_t<std::remove_cvref_t<decltype(std::declval<const F&>()(std::declval<typename Args::type>()...))>>;
   static constexpr Usage usage = (Args::usage + ...);
   F op;
   Tuple<Args...> args;

@@ -84,14 +84,14 @@ class Bicgstab {
             into(r) -= alpha * v,                             //
             into(length) = real_dot(r, r),                    //
             into(it.estimate) = sqrt(length),                 //
-            into(it.stop) = elementwise(it.judge, it.estimate),
-            store_y(r));
+            into(it.stop) = elementwise(it.judge, it.estimate), store_y(r));
     // The square of the norm of t could leave the range of numbers, since t has the scale of A.
-    it.fuse(into(t) = system_.A * y_of(r),  //
-            into(product) = dot(t, r),      //
-            into(length) = norm(t),         //
-            into(it.stop) = elementwise(JudgeDivisor<Real, true>{it.judge, Sys::epsilon}, product / it.estimate, length),
-            into(omega) = product / length / length);
+    it.fuse(
+        into(t) = system_.A * y_of(r),  //
+        into(product) = dot(t, r),      //
+        into(length) = norm(t),         //
+        into(it.stop) = elementwise(JudgeDivisor<Real, true>{it.judge, Sys::epsilon}, product / it.estimate, length),
+        into(omega) = product / length / length);
     it.fuse(into(system_.x) += unscale_ * (omega * y_of(r)),  //
             into(r) -= omega * t,                             //
             into(length) = real_dot(r, r),                    //

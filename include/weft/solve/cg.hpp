@@ -63,12 +63,12 @@ class Cg {
             into(it.stop) = elementwise(JudgeDefiniteness<Real>{it.judge}, rz, pq, last_rz, alpha),
             into(alpha) = rz / pq,  //
             into(last_rz) = rz);
-    it.fuse(into(r) -= alpha * q,                                 //
-            into(rr) = real_dot(r, r),                            //
-            into(it.estimate) = sqrt(rr),                         //
-            into(it.stop) = elementwise(it.judge, it.estimate),   //
-            store_z(),                                            //
-            into(rz) = next_rz(),                                 //
+    it.fuse(into(r) -= alpha * q,                                //
+            into(rr) = real_dot(r, r),                           //
+            into(it.estimate) = sqrt(rr),                        //
+            into(it.stop) = elementwise(it.judge, it.estimate),  //
+            store_z(),                                           //
+            into(rz) = next_rz(),                                //
             into(beta) = rz / last_rz);
   }
 

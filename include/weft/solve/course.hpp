@@ -44,7 +44,8 @@ class Course {
 
   /// The result, if a solve with this true residual is over. Otherwise a cycle begins.
   std::optional<SolveResult> judge(double r_norm) {
-    if (const std::optional<Status> status = status_at(r_norm)) return SolveResult{*status, iterations_, r_norm / b_norm_};
+    if (const std::optional<Status> status = status_at(r_norm))
+      return SolveResult{*status, iterations_, r_norm / b_norm_};
     // The recurrence had met its aim, so it has drifted from the truth.
     if (outcome_ == Outcome::small_residual) aim_ = std::min(aim_, estimate_) / 2;
     best_ = std::min(best_, r_norm);

@@ -73,11 +73,11 @@ class Gmres {
     small_.reserve_column(j);
     Vector& w = v(j + 1);
 
-    it.fuse(into(v(j)) /= length,                                                  //
-            system_.template precondition<stores_y>(y, v(j)),                      //
+    it.fuse(into(v(j)) /= length,                                                      //
+            system_.template precondition<stores_y>(y, v(j)),                          //
             into(w) = system_.A * system_.template preconditioned<stores_y>(y, v(j)),  //
-            into(h) = dot(v(0), w),                                                //
-            into(carry) = h,                                                       //
+            into(h) = dot(v(0), w),                                                    //
+            into(carry) = h,                                                           //
             into(above_pivot) = Real{0});
     for (std::int64_t i = 0; i < j; ++i) {
       const auto c = small_.cosine(i), s = small_.sine(i), entry = small_.triangle(i, j);
@@ -88,15 +88,15 @@ class Gmres {
               into(above_pivot) = maximum(above_pivot, abs(entry)));
     }
     const auto c = small_.cosine(j), s = small_.sine(j);
-    it.fuse(into(w) -= h * v(j),                                   //
-            into(length) = norm(w),                                //
+    it.fuse(into(w) -= h * v(j),                                     //
+            into(length) = norm(w),                                  //
             into(pivot) = elementwise(Hypotenuse{}, carry, length),  //
-            into(small_.triangle(j, j)) = pivot,                   //
-            into(c) = carry / pivot,                               //
-            into(s) = length / pivot,                              //
-            into(small_.rhs(j)) = conj(c) * remainder,             //
-            into(remainder) *= -real(s),                           //
-            into(it.estimate) = abs(remainder),                    //
+            into(small_.triangle(j, j)) = pivot,                     //
+            into(c) = carry / pivot,                                 //
+            into(s) = length / pivot,                                //
+            into(small_.rhs(j)) = conj(c) * remainder,               //
+            into(remainder) *= -real(s),                             //
+            into(it.estimate) = abs(remainder),                      //
             into(it.stop) = elementwise(JudgePivot<Real>{it.judge, Sys::epsilon}, it.estimate, pivot, above_pivot));
   }
 

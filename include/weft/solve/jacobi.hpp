@@ -34,7 +34,8 @@ class Jacobi : public detail::AppliedAsFormula<Jacobi<Vec>> {
   /// Takes the diagonal again. If this throws, the preconditioner is as it was.
   template <detail::SparseMatrix M>
   void update(const M& A) {
-    if (A.rows() != A.cols()) detail::fail({"Jacobi needs a square matrix, but A is ", detail::shape_text(detail::shape_of(A))});
+    if (A.rows() != A.cols())
+      detail::fail({"Jacobi needs a square matrix, but A is ", detail::shape_text(detail::shape_of(A))});
     Vec inverse = detail::diagonal_of(A);
     inverse = divide(real_t<Vec>{1}, inverse);
     const std::int64_t n = A.rows();

@@ -10,8 +10,8 @@
 
 namespace weft::detail {
 
-/// The small problem of GMRES, in the backend's memory: the QR factorisation of a Hessenberg matrix by Givens rotations.
-/// It grows with the columns that are used, so a generous `restart` costs nothing.
+/// The small problem of GMRES, in the backend's memory: the QR factorisation of a Hessenberg matrix by Givens
+/// rotations. It grows with the columns that are used, so a generous `restart` costs nothing.
 template <class T, class B>
 class RotatedHessenberg {
  public:

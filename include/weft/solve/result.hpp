@@ -20,7 +20,8 @@ enum class Status : std::uint8_t {
 };
 
 inline std::ostream& operator<<(std::ostream& out, Status status) {
-  constexpr const char* names[] = {"converged", "iteration_limit", "stagnated", "breakdown", "indefinite", "not_finite"};
+  constexpr const char* names[] = {"converged", "iteration_limit", "stagnated",
+                                   "breakdown", "indefinite",      "not_finite"};
   return out << names[static_cast<int>(status)];
 }
 

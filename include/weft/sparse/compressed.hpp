@@ -47,11 +47,11 @@ class Compressed : public AppliedAsFormula<Format> {
     const auto& from = source.arrays();
     check_sparse_shape<Index>(other.rows(), other.cols());
     check_fits_index<Index>(other.nnz(), "entries");
-    auto arrays = Storage::Arrays::owning(
-        other.rows(), other.cols(), other.nnz(),
-        transferred<Index>(backend, from.rows.offsets, from.offset_count(), source.backend()),
-        transferred<Index>(backend, from.rows.columns, from.entries, source.backend()),
-        transferred<S>(backend, from.rows.values, from.entries, source.backend()));
+    auto arrays =
+        Storage::Arrays::owning(other.rows(), other.cols(), other.nnz(),
+                                transferred<Index>(backend, from.rows.offsets, from.offset_count(), source.backend()),
+                                transferred<Index>(backend, from.rows.columns, from.entries, source.backend()),
+                                transferred<S>(backend, from.rows.values, from.entries, source.backend()));
     storage_ = Storage::owning(backend, std::move(arrays), source.owns_values() ? source.layout() : Layout::automatic);
   }
 
@@ -170,7 +170,8 @@ auto lower(const Node<SparseProduct<Adjoint>, MatrixLeaf, X>& node, Context<B> c
 }
 
 template <class M>
-using storage_for = SparseStorage<storage_t<typename M::precision_type>, typename M::index_type, typename M::backend_type>;
+using storage_for =
+    SparseStorage<storage_t<typename M::precision_type>, typename M::index_type, typename M::backend_type>;
 
 template <SparseMatrix M>
 M matrix_owning(typename storage_for<M>::Arrays arrays, const typename M::backend_type& backend,

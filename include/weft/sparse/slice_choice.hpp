@@ -78,7 +78,8 @@ class ChooseEncoding {
 
     const Slice by_diagonal{0, 0, static_cast<std::uint16_t>(rows.length(pattern)), diagonal_encoding(rows, pattern)};
     const std::int64_t narrow_bytes = entries * std::int64_t{sizeof(S) + 2} + slice_rows * std::int64_t{sizeof(Index)};
-    if (by_diagonal.encoding != Encoding::rows && Record<S, Index>::size(by_diagonal) <= narrow_bytes) return by_diagonal;
+    if (by_diagonal.encoding != Encoding::rows && Record<S, Index>::size(by_diagonal) <= narrow_bytes)
+      return by_diagonal;
 
     Index lowest = matrix.columns[matrix.offsets[rows.first]], highest = lowest;
     for (std::int64_t k = matrix.offsets[rows.first], end = k + entries; k < end; ++k) {

@@ -54,7 +54,8 @@ struct WriteEntries {
   WEFT_FN void operator()(std::int64_t row) const {
     const Record<S, Index> record = matrix.record_at(row);
     if (record.slice.encoding == Encoding::diagonals) return write_by_diagonal(record, row);
-    if (row >= matrix.rows || record.slice.encoding == Encoding::rows || record.slice.encoding == Encoding::stencil) return;
+    if (row >= matrix.rows || record.slice.encoding == Encoding::rows || record.slice.encoding == Encoding::stencil)
+      return;
 
     const std::int64_t first = row - row % slice_rows, start = matrix.offsets[first];
     const std::int64_t begin = matrix.offsets[row], length = matrix.offsets[row + 1] - begin;
@@ -73,7 +74,8 @@ struct WriteEntries {
   /// Entry k of a row follows the earlier entries of its whole strip, and entry k of the rows above it.
   WEFT_FN std::int64_t jagged_position(std::int64_t row, std::int64_t k) const {
     const std::int64_t top = row - row % strip_rows;
-    const int lane = static_cast<int>(row - top), lanes = static_cast<int>(math::min<std::int64_t>(strip_rows, matrix.rows - top));
+    const int lane = static_cast<int>(row - top),
+              lanes = static_cast<int>(math::min<std::int64_t>(strip_rows, matrix.rows - top));
     const Index* const offsets = matrix.offsets + top;
     int before = 0;
     for (int other = 0; other < lanes; ++other) {

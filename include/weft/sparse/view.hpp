@@ -40,7 +40,8 @@ void check_list(const B& backend, const char* name, std::int64_t count, const Is
   if (value < 0 || value >= is_misplaced.end) {
     fail({"the view's ", name, "[", k, "] is ", value, ", but must be at least 0 and less than ", is_misplaced.end});
   }
-  fail({"the view's ", name, "[", k, "] is ", value, ", which is less than the one before; from_triplets takes any order"});
+  fail({"the view's ", name, "[", k, "] is ", value,
+        ", which is less than the one before; from_triplets takes any order"});
 }
 
 /// `arrays` has checked offsets, and gets the rest.
@@ -53,7 +54,8 @@ M matrix_viewing(typename storage_for<M>::Arrays arrays, const typename M::index
   arrays.rows.values = kernel_pointer(values);
   storage_t<typename M::precision_type>* writable = nullptr;
   if constexpr (!std::is_const_v<Value>) writable = kernel_pointer(values);
-  return M(Access{}, std::make_unique<storage_for<M>>(backend, std::move(arrays), writable, Layout::rows), distribution);
+  return M(Access{}, std::make_unique<storage_for<M>>(backend, std::move(arrays), writable, Layout::rows),
+           distribution);
 }
 
 }  // namespace detail
@@ -91,7 +93,8 @@ M view(std::int64_t rows, std::int64_t cols, std::int64_t nnz, const typename M:
   detail::check_list<Index>(backend, "rows", nnz, {i, rows, true});
   auto arrays = detail::storage_for<M>::Arrays::owning(rows, cols, nnz, {backend, rows + 1}, {}, {});
   detail::Engine<typename M::backend_type>::for_each(
-      backend, rows + 1, detail::search_cost, detail::FindOffsets<Index>{i, nullptr, nullptr, nnz, arrays.offsets.data()});
+      backend, rows + 1, detail::search_cost,
+      detail::FindOffsets<Index>{i, nullptr, nullptr, nnz, arrays.offsets.data()});
   return detail::matrix_viewing<M>(std::move(arrays), j, values, backend, distribution);
 }
 

@@ -103,12 +103,12 @@ struct Pack {
     return result;
   }
 
-#define WEFT_PACK_OPERATOR(op)                                             \
-  friend WEFT_INLINE Pack operator op(const Pack& a, const Pack& b) {      \
-    Pack result;                                                           \
-    WEFT_UNROLL                                                            \
+#define WEFT_PACK_OPERATOR(op)                                               \
+  friend WEFT_INLINE Pack operator op(const Pack& a, const Pack& b) {        \
+    Pack result;                                                             \
+    WEFT_UNROLL                                                              \
     for (int p = 0; p < parts; ++p) result.part[p] = a.part[p] op b.part[p]; \
-    return result;                                                         \
+    return result;                                                           \
   }
   WEFT_PACK_OPERATOR(+)
   WEFT_PACK_OPERATOR(-)

@@ -63,7 +63,8 @@ WEFT_NOINLINE void multiply_strip_by_row(const Load<T, X> x, const Record<S, Ind
   for (int d = 0; d < record.slice.count; ++d) {
     const Diagonal<S> diagonal = record.diagonals()[d];
     const bool is_stencil = record.slice.encoding == Encoding::stencil;
-    const S* const values = is_stencil ? &diagonal.value : record.values() + (strip * record.slice.count + d) * strip_rows;
+    const S* const values =
+        is_stencil ? &diagonal.value : record.values() + (strip * record.slice.count + d) * strip_rows;
     for (int r = 0; r < strip_rows; ++r) {
       if ((diagonal.present[strip] >> r & 1) == 0) continue;
       add_to(out[r], entry_product<T>(values[is_stencil ? 0 : r], x[first + r + diagonal.offset]));
