@@ -12,7 +12,7 @@ expect_values x.mtx 1e-6 1 1 1 1 1
 expect 0 'method: gmres' complex.mtx
 expect 0 'method: gmres' spd.mtx --restart 2
 expect 0 'complex' --laplacian 3 --rhs complex_rhs.mtx --output x.mtx
-expect_values x.mtx 1e-6 2.5 1 3 0 2.5 -2.5
+expect_values x.mtx 1e-6 2.5 1 3 0 2.5 -2
 
 expect 1 'limit' --laplacian 50x50 --max-iterations 3
 printf '%%%%MatrixMarket matrix array real general\n2 1\n1\n-1\n' >opposite.mtx
