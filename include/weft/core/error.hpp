@@ -17,7 +17,7 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// An allocation failed. The operands of the operation are as they were.
+/// An allocation failed. The operands of the statement that needed it are as they were.
 class OutOfMemory : public Error {
  public:
   using Error::Error;

@@ -97,8 +97,12 @@ WEFT_FN bool is_finite(T x) {
 template <class T>
 WEFT_FN complex<T> sqrt(complex<T> z) {
   if (z == complex<T>(0)) return {0, z.imag()};
+  if (std::isinf(z.imag())) return {highest<T>, z.imag()};
+  // The sum below must neither overflow nor round a subnormal to zero.
+  const T scale = std::fabs(z.real()) < 1 && std::fabs(z.imag()) < 1 ? 2 / epsilon<T> : T(0.25);
+  const complex<T> scaled = z * scale * scale;
   // The larger part comes from a sum and the smaller from a quotient, so that neither cancels.
-  const T larger = std::sqrt(std::fabs(z.real()) / 2 + math::abs(z / T(2)));
+  const T larger = std::sqrt((std::fabs(scaled.real()) + math::abs(scaled)) / 2) / scale;
   const T smaller = std::fabs(z.imag()) / larger / 2;
   return z.real() >= 0 ? complex<T>(larger, std::copysign(smaller, z.imag()))
                        : complex<T>(smaller, std::copysign(larger, z.imag()));

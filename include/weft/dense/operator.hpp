@@ -132,6 +132,11 @@ auto lower(const Node<OpaqueProduct<Vec, Adjoint>, OpLeaf, X>& node, Context<B> 
   return lowered(call.steps + tuple_of(call.term), Load<compute_of<Vec>, S>{result, 1}, call.extents);
 }
 
+template <class Op, class Vec>
+concept Applies = requires(const Op& op, View<const Vec> x, View<Vec> y) { op.apply(x, y); };
+template <class Op, class Vec>
+concept AppliesAdjoint = requires(const Op& op, View<const Vec> x, View<Vec> y) { op.apply_adjoint(x, y); };
+
 /// Builds the tree of `op * x` or `adjoint(op) * x`. Operators that weft can see into specialise it.
 template <class Op>
 struct Multiplier {
@@ -141,12 +146,9 @@ struct Multiplier {
   template <bool Adjoint, class OpLeaf, class X>
   static auto times(const OpLeaf& op, const X& x) {
     using Vec = typename Consensus<typename NamedVector<Op>::type, array_for<TypedAs<Op, precision_of<X>>>>::type;
-    static_assert(
-        Adjoint || requires(View<const Vec> in, View<Vec> out) { op.get().apply(in, out); },
-        "weft: an operator needs apply(View<const Vec> x, View<Vec> y) const");
-    static_assert(
-        !Adjoint || requires(View<const Vec> in, View<Vec> out) { op.get().apply_adjoint(in, out); },
-        "weft: this operator has no apply_adjoint, so it cannot be transposed");
+    static_assert(Adjoint || Applies<Op, Vec>, "weft: an operator needs apply(View<const Vec> x, View<Vec> y) const");
+    static_assert(!Adjoint || AppliesAdjoint<Op, Vec>,
+                  "weft: this operator has no apply_adjoint, so it cannot be transposed");
     return make_node(OpaqueProduct<Vec, Adjoint>{}, op, x);
   }
 };
@@ -188,9 +190,7 @@ struct NamedVector<FunctionOperator<Space, Result (*)(View<const Vec>, View<Vec>
 
 /// Has `domain()` and `range()` and, if `Vec` is given, an `apply` that writes its product with x to y.
 template <class Op, class Vec = void>
-concept LinearOperator =
-    detail::Operator<Op> && (std::is_void_v<Vec> || requires(const std::remove_cvref_t<Op>& op, View<const Vec> x,
-                                                             View<Vec> y) { op.apply(x, y); });
+concept LinearOperator = detail::Operator<Op> && (std::is_void_v<Vec> || detail::Applies<std::remove_cvref_t<Op>, Vec>);
 
 /// The operator on `space` whose product is written by `f(View<const Vec> x, View<Vec> y)`.
 template <class B, class D, class F>

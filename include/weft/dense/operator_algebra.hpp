@@ -72,6 +72,13 @@ struct Composed : AppliedAsFormula<Composed<Left, Right>> {
   }
 };
 
+template <class F, class Op, class Factor>
+inline constexpr bool holds_reduction<Scaled<F, Op, Factor>> = holds_reduction<Op> || holds_reduction<Factor>;
+template <class Op, bool Conjugates>
+inline constexpr bool holds_reduction<Transposed<Op, Conjugates>> = holds_reduction<Op>;
+template <class Left, class Right>
+inline constexpr bool holds_reduction<Composed<Left, Right>> = holds_reduction<Left> || holds_reduction<Right>;
+
 template <class Op>
   requires(role_of<Op>() == Role::node)
 struct Multiplier<Op> {

@@ -13,6 +13,13 @@ namespace weft::detail {
 /// How strongly an operand asks for the evaluation to run where it is.
 enum class Pull : std::uint8_t { none, empty_array, scalar, array };
 
+/// How to make an array that has adopted a shape empty again, with the extents that it had.
+struct Adoption {
+  void (*undo)(const Adoption&);
+  void* array;
+  std::int64_t rows, cols;
+};
+
 /// The state of one `fuse`: where it runs, and what it must release or undo at the end.
 template <class B>
 class Evaluation {
@@ -24,10 +31,10 @@ class Evaluation {
   WEFT_NOINLINE ~Evaluation() {
     for (std::size_t i = 0; i < claimed_; ++i) {
       const Claim& claim = i < inline_claims ? claims_[i] : more_claims_[i - inline_claims];
-      if (claim.undo == nullptr) {
+      if (claim.adoption.undo == nullptr) {
         claim.block.pool->release(claim.block);
       } else if (!committed_) {
-        claim.undo(claim.block.data);
+        claim.adoption.undo(claim.adoption);
       }
     }
     // Even after an exception, kernels that use the guests' operands may be under way.
@@ -86,9 +93,9 @@ class Evaluation {
     return reinterpret_cast<T*>(scalars_ + --scalars_left_ * scalar_bytes);
   }
 
-  /// Calls `undo(object)` at the end unless the evaluation has been committed.
-  void unless_committed(void* object, void (*undo)(void*)) {
-    next_claim() = {{object, 0, 0, nullptr}, undo};
+  /// Undoes the adoption at the end unless the evaluation has been committed.
+  void unless_committed(const Adoption& adoption) {
+    next_claim() = {{}, adoption};
     ++claimed_;
   }
   void commit() { committed_ = true; }
@@ -102,7 +109,7 @@ class Evaluation {
 
   struct Claim {
     Block block;
-    void (*undo)(void*);
+    Adoption adoption;
   };
 
   Claim& next_claim() {
@@ -113,7 +120,7 @@ class Evaluation {
 
   WEFT_NOINLINE void* allocate(std::size_t bytes) {
     Claim& claim = next_claim();
-    claim = {Engine<B>::allocate(backend(), bytes), nullptr};
+    claim = {Engine<B>::allocate(backend(), bytes), {}};
     ++claimed_;
     return claim.block.data;
   }

@@ -67,7 +67,11 @@ class Scalar {
   }
 
   /// Waits for the backend.
-  value_type value() const { return home_ ? detail::downloaded(*home_, cell_.data()) : value_; }
+  value_type value() const {
+    if (home_) return detail::downloaded(*home_, cell_.data());
+    if constexpr (!Engine::is_device) ++detail::counters.waits;  // so that tests on a CPU see what a GPU would do
+    return value_;
+  }
   operator value_type() const { return value(); }
 
  private:

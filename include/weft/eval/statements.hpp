@@ -45,6 +45,14 @@ auto lower_scalar_assignment(T* result, const Source& source, Evaluation<B>& eva
   }
 }
 
+template <class Target>
+void undo_adoption(const Adoption& adoption) {
+  auto& array = *static_cast<Target*>(adoption.array);
+  Extents<Target::rank> extents;
+  if constexpr (Target::rank == 2) extents = {adoption.rows, adoption.cols};
+  Access::reshape_uninitialised(array, array.space().with(extents));
+}
+
 /// Where a result with these extents goes. An empty array adopts them, and is empty again if the evaluation fails.
 template <class Target, int Rank, class B>
 WEFT_NOINLINE Destination destination_in(const Target& target, const Extents<Rank>& extents,
@@ -53,10 +61,7 @@ WEFT_NOINLINE Destination destination_in(const Target& target, const Extents<Ran
     if (target.size() == 0 && target.space().extents() != extents) {
       // Trees hold all operands as constant, but `into` has checked that this one is not.
       auto& array = const_cast<Target&>(target);
-      evaluation.unless_committed(&array, [](void* adopter) {
-        auto& failed = *static_cast<Target*>(adopter);
-        Access::reshape_uninitialised(failed, failed.space().with(Extents<Rank>{}));
-      });
+      evaluation.unless_committed({undo_adoption<Target>, &array, array.rows(), array.cols()});
       Access::reshape_uninitialised(
           array, typename Target::space_type(extents, evaluation.backend(), target.space().distribution()));
     }

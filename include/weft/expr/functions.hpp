@@ -5,6 +5,7 @@
 
 #include "weft/core/math.hpp"
 #include "weft/expr/entrywise.hpp"
+#include "weft/expr/traversal.hpp"
 
 // Each line below defines a functor for kernels, its name for `explain`, and the function that builds its node.
 #define WEFT_UNARY(function, Functor, text, result)                                      \
@@ -134,11 +135,21 @@ auto conjugated_if(const E& e) {
   }
 }
 
+/// For a function that may leave its operand as it is: only a node converts to a number, so a `Scalar` gets one.
+template <class E>
+auto as_result(const E& e) {
+  if constexpr (rank_of<E> == 0 && !Branch<E>) {
+    return map_entries(Convert<compute_of<E>>{}, e);
+  } else {
+    return e;
+  }
+}
+
 }  // namespace detail
 
 template <detail::Expression E>
 auto conj(E&& e) {
-  return detail::conjugated(detail::operand(std::forward<E>(e)));
+  return detail::as_result(detail::conjugated(detail::operand(std::forward<E>(e))));
 }
 
 template <detail::Expression E>
@@ -146,7 +157,7 @@ auto real(E&& e) {
   if constexpr (detail::Complex<detail::compute_of<E>>) {
     return detail::map_entries(detail::RealPart{}, detail::operand(std::forward<E>(e)));
   } else {
-    return detail::operand(std::forward<E>(e));
+    return detail::as_result(detail::operand(std::forward<E>(e)));
   }
 }
 

@@ -24,21 +24,17 @@ struct Node {
   using traits = typename Op::template Result<Args...>::type;
   using number_type = host_t<typename traits::compute>;
 
-  Op op;
+  const Op op;  // constant, or `transpose(M) = transpose(N)` would compile and do nothing
   Tuple<Args...> args;
 
+  // clang-format off
   /// Evaluates a scalar expression and waits for it.
-  number_type value() && requires(traits::rank == 0) { return evaluate_number(*this); } number_type value() const&
-        requires(traits::rank == 0)
-  {
-    return evaluate_number(operand(*this));
-  }
-  operator number_type() &&
-      requires(traits::rank == 0) { return std::move(*this).value(); } operator number_type() const&
-        requires(traits::rank == 0)
-  {
-    return value();
-  }
+  number_type value() && requires(traits::rank == 0) { return evaluate_number(*this); }
+  operator number_type() && requires(traits::rank == 0) { return evaluate_number(*this); }
+  // With a name, it goes through `operand`, which refuses to repeat a reduction.
+  number_type value() const& requires(traits::rank == 0) { return evaluate_number(operand(*this)); }
+  operator number_type() const& requires(traits::rank == 0) { return value(); }
+  // clang-format on
 };
 
 template <class Op, class... Args>

@@ -41,7 +41,7 @@ struct LeafTraits<C> {
 
 template <class C>
 struct ByValue {
-  const C value;  // assigning to a view would write its entries
+  C value;
   const C& operator*() const { return value; }
 };
 
@@ -49,7 +49,7 @@ template <class C, class Handle>
 struct Leaf : LeafTraits<C> {
   static constexpr Role role = Role::node;
   using held_type = C;
-  Handle handle;
+  const Handle handle;  // constant, or `real(x) = real(y)` would compile and do nothing
   const C& get() const { return *handle; }
 };
 
@@ -70,6 +70,12 @@ constexpr Role role_of() {
   }
 }
 
+/// Whether evaluating a tree, or a product with an operator that is one, runs a reduction.
+template <class T>
+inline constexpr bool holds_reduction = false;
+template <Expression E>
+inline constexpr bool holds_reduction<E> = traits_of<E>::has_reduction;
+
 /// `x` in the form in which a tree holds it.
 template <class T>
 WEFT_INLINE auto operand(T&& x) {
@@ -77,10 +83,8 @@ WEFT_INLINE auto operand(T&& x) {
   if constexpr (Number<C>) {
     return Literal<kernel_t<C>>{x};
   } else if constexpr (role_of<C>() == Role::node) {
-    if constexpr (Expression<C>) {
-      static_assert(!std::is_lvalue_reference_v<T> || !traits_of<C>::has_reduction,
-                    "weft: a named expression would repeat its reduction at each use; keep it in a number or a Scalar");
-    }
+    static_assert(!std::is_lvalue_reference_v<T> || !holds_reduction<C>,
+                  "weft: a named expression would repeat its reduction at each use; keep it in a number or a Scalar");
     return C(std::forward<T>(x));
   } else if constexpr (role_of<C>() == Role::view) {
     return Copied<C>{{}, {x}};
