@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "weft/core/config.hpp"
 #include "weft/core/function_ref.hpp"
 
 namespace weft::detail::host {
