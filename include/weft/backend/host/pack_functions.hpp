@@ -33,7 +33,7 @@ WEFT_INLINE Pack<ScaledSquares, Bytes> scaled_squares(const Pack<double, Bytes>&
     const Register zero{}, size = x.part[p] < zero ? -x.part[p] : x.part[p];
     const Register small = size < Limits::small_limit ? size : zero;
     const Register large = size > Limits::large_limit ? size : zero;
-    const Register medium = (size < Limits::small_limit) | (size > Limits::large_limit) ? zero : size;
+    const Register medium = ((size < Limits::small_limit) | (size > Limits::large_limit)) ? zero : size;
     squares.small.part[p] = (small * Limits::scale_up) * (small * Limits::scale_up);
     squares.medium.part[p] = medium * medium;
     squares.large.part[p] = (large * Limits::scale_down) * (large * Limits::scale_down);
@@ -75,9 +75,9 @@ WEFT_INLINE auto on_packs([[maybe_unused]] const F& f, const Pack<T, Bytes>& a, 
   } else if constexpr (is_one_of<F, Divide>) {
     return a / b;
   } else if constexpr (is_one_of<F, Minimum>) {
-    return a.map([](auto x, auto y) { return (x < y) | (x != x) ? x : y; }, b);
+    return a.map([](auto x, auto y) { return ((x < y) | (x != x)) ? x : y; }, b);
   } else if constexpr (is_one_of<F, Maximum>) {
-    return a.map([](auto x, auto y) { return (x > y) | (x != x) ? x : y; }, b);
+    return a.map([](auto x, auto y) { return ((x > y) | (x != x)) ? x : y; }, b);
   } else {
     return by_lane(f, a, b);
   }
