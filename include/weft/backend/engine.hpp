@@ -5,7 +5,7 @@
 namespace weft::detail {
 
 /// What a backend does for the layers above it. A specialisation has these static members, whose first argument is the
-/// backend. All work is ordered on the backend, and only `download` waits for it.
+/// backend. All work is ordered on the backend, and only `upload` and `download` wait for it.
 ///
 ///   is_device                          whether its memory is out of the host's reach
 ///   allocate(b, bytes)                 a `Block` from its pool

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <mutex>
 #include <vector>
 
@@ -66,17 +67,15 @@ class Pool {
     shrink_to(0);
   }
 
-  /// Keeps the blocks of a queue from being freed, while a graph refers to them. False if they were pinned already.
-  bool pin(std::uint64_t queue) {
+  /// Keeps the blocks of a queue from being freed while the result lives, for a graph that refers to them. Null if they
+  /// are pinned already. Dropping it takes no lock, so a driver's callback may do so.
+  std::shared_ptr<void> pin(std::uint64_t queue) {
     const std::lock_guard lock(mutex_);
-    if (is_pinned(queue)) return false;
-    pinned_.push_back(queue);
-    return true;
-  }
-
-  void unpin(std::uint64_t queue) noexcept {
-    const std::lock_guard lock(mutex_);
-    std::erase(pinned_, queue);
+    if (is_pinned(queue)) return nullptr;
+    std::erase_if(pins_, [](const Pin& pin) { return pin.holder.expired(); });
+    std::shared_ptr<void> holder = std::make_shared<char>();
+    pins_.push_back({queue, holder});
+    return holder;
   }
 
   std::size_t live_bytes() {
@@ -93,6 +92,11 @@ class Pool {
  private:
   static constexpr std::size_t idle_bytes = std::size_t{64} << 20;
   static constexpr std::size_t most_blocks = 512;
+
+  struct Pin {
+    std::uint64_t queue;
+    std::weak_ptr<void> holder;
+  };
 
   Block take_cached(const Request& request) {
     for (auto block = cached_.end(); block != cached_.begin();) {
@@ -137,7 +141,12 @@ class Pool {
     }
   }
 
-  bool is_pinned(std::uint64_t queue) const { return std::count(pinned_.begin(), pinned_.end(), queue) > 0; }
+  bool is_pinned(std::uint64_t queue) const {
+    for (const Pin& pin : pins_) {
+      if (pin.queue == queue && !pin.holder.expired()) return true;
+    }
+    return false;
+  }
 
   [[noreturn]] void fail_to_allocate(std::size_t bytes) const {
     fail<OutOfMemory>({"out of ", system_.name, " memory: ", bytes, " bytes are needed, and weft holds ", live_});
@@ -146,7 +155,7 @@ class Pool {
   System system_;
   std::mutex mutex_;
   std::vector<Block> cached_;  ///< oldest first
-  std::vector<std::uint64_t> pinned_;
+  std::vector<Pin> pins_;
   std::size_t live_ = 0, peak_ = 0, cached_bytes_ = 0, blocks_out_ = 0;
   std::size_t limit_ = std::numeric_limits<std::size_t>::max();
 };

@@ -43,10 +43,9 @@ WEFT_FN WEFT_INLINE constexpr Tuple<T...> tuple_of(const T&... values) {
 
 /// Concatenation.
 template <std::size_t... I, class... T, std::size_t... J, class... U>
-WEFT_INLINE constexpr Tuple<T..., U...> operator+(
-    [[maybe_unused]] const IndexedTuple<std::index_sequence<I...>, T...>& a,
-    [[maybe_unused]] const IndexedTuple<std::index_sequence<J...>, U...>& b) {
-  return {{at<I>(a)}..., {at<J>(b)}...};
+WEFT_INLINE constexpr auto operator+([[maybe_unused]] const IndexedTuple<std::index_sequence<I...>, T...>& a,
+                                     [[maybe_unused]] const IndexedTuple<std::index_sequence<J...>, U...>& b) {
+  return tuple_of(at<I>(a)..., at<J>(b)...);
 }
 
 template <std::size_t First, class Whole, std::size_t... I>

@@ -21,9 +21,7 @@ class FormulaText {
       const std::string input = leaf(step.term).text;
       return name(arrays_, "v", step.destination.data) + " = apply(" + input + ")";
     } else {
-      // Arguments are evaluated in no fixed order, so the names are given out first.
-      for_each_leaf(step.term, [this](const auto& term) { leaf(term); });
-      const std::string formula = fold(step.term, *this).text;
+      const std::string formula = text_of(step.term).text;
       if constexpr (Step::kind == StepKind::store) {
         return name(arrays_, "v", step.destination.data) + " = " + formula;
       } else if constexpr (Step::kind == StepKind::reduce) {
@@ -37,6 +35,7 @@ class FormulaText {
   /// A line about each sparse matrix seen so far.
   const std::string& legend() const { return legend_; }
 
+ private:
   enum Binding { comparison, sum, product, atom };
   struct Text {
     std::string text;
@@ -70,12 +69,21 @@ class FormulaText {
     }
   }
 
-  template <class F, class... Texts>
-  Text branch(const F&, const Texts&... args) {
-    return call(name_of<F>(), {args...});
+  // Not `fold`, which nvcc also compiles for the device, where there are no strings.
+  template <class Term>
+  Text text_of(const Term& term) {
+    if constexpr (Branch<Term>) {
+      return call(name_of<decltype(term.op)>(), texts_of(term.args));
+    } else {
+      return leaf(term);
+    }
   }
 
- private:
+  template <std::size_t... I, class... Args>
+  std::vector<Text> texts_of(const IndexedTuple<std::index_sequence<I...>, Args...>& args) {
+    return {text_of(at<I>(args))...};
+  }
+
   static Text call(std::string_view function, const std::vector<Text>& args) {
     const auto bound = [](const Text& arg, int binding) {
       return arg.binding < binding ? "(" + arg.text + ")" : arg.text;

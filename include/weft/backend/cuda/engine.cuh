@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "weft/backend/cuda/algorithms.cuh"
+#include "weft/backend/cuda/launch.cuh"
+
+namespace weft::detail {
+
+template <>
+struct Engine<Cuda> {
+  static constexpr bool is_device = true;
+
+  static Pool& pool() { return gpu::device_state(gpu::current_device()).memory; }
+  static Block allocate(const Cuda& b, std::size_t bytes) { return gpu::allocate(b, bytes); }
+
+  /// `source` is pageable, so CUDA has read it by the time this returns.
+  static Block place(const Cuda& b, const void* source, std::size_t bytes) {
+    const gpu::OnDevice scope(b.device);
+    const gpu::Capture capture(b.stream);
+    // A recorded copy would reset the value at each launch, and earlier nodes of the graph may write a reused block.
+    const Block block = gpu::acquire(gpu::device_state(b.device).memory, b.stream, capture, bytes, !capture.active);
+    const auto copy = [&](cudaStream_t stream) {
+      return cudaMemcpyAsync(block.data, source, bytes, cudaMemcpyHostToDevice, stream);
+    };
+    const cudaError_t status = capture.active ? gpu::run_at_once(copy) : copy(b.stream);
+    if (status != cudaSuccess) block.pool->release(block);
+    gpu::check(status, "copying a scalar");
+    return block;
+  }
+
+  static bool can_reach(const Cuda& b, const void* data) {
+    const gpu::OnDevice scope(b.device);
+    cudaPointerAttributes attributes{};
+    gpu::check(cudaPointerGetAttributes(&attributes, data), "asking about a pointer");
+    return attributes.type != cudaMemoryTypeUnregistered && attributes.devicePointer != nullptr;
+  }
+
+  static void copy(const Cuda& b, void* to, const void* from, std::size_t bytes) {
+    if (bytes == 0) return;
+    const gpu::OnDevice scope(b.device);
+    gpu::check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, b.stream), "copying");
+  }
+
+  /// Waits, since the copy of pinned memory would otherwise still be under way when the caller changes it.
+  static void upload(const Cuda& b, void* to, const void* from, std::size_t bytes) { download(b, to, from, bytes); }
+
+  static void download(const Cuda& b, void* to, const void* from, std::size_t bytes) {
+    if (bytes == 0) return;
+    const gpu::OnDevice scope(b.device);
+    gpu::refuse_under_capture(b.stream);
+    copy(b, to, from, bytes);
+    gpu::check(cudaStreamSynchronize(b.stream), "running earlier work");
+  }
+
+  template <class Pass>
+  static void run(const Cuda& b, const Pass& pass, const Launch& launch) {
+    gpu::run_pass(b, pass, launch);
+  }
+
+  template <class F>
+  static void for_each(const Cuda& b, std::int64_t count, std::int64_t /*cost*/, const F& f) {
+    gpu::for_each(b, count, f);
+  }
+
+  template <class T>
+  static void exclusive_scan(const Cuda& b, T* data, std::int64_t count) {
+    gpu::exclusive_scan(b, data, count);
+  }
+
+  template <class Index>
+  static void order_entries(const Cuda& b, const Positions<Index>& at, std::int64_t* order) {
+    gpu::order_entries(b, at, order);
+  }
+
+  static bool is_recording(const Cuda& b) {
+    const gpu::OnDevice scope(b.device);
+    return gpu::Capture(b.stream).active;
+  }
+
+  static void order(const Cuda& first, const Cuda& second) {
+    if (first.device != second.device) {
+      fail({"the operands are on GPUs ", first.device, " and ", second.device, "; copy one of them explicitly"});
+    }
+    const gpu::OnDevice scope(first.device);
+    if (gpu::Capture(first.stream).active != gpu::Capture(second.stream).active) {
+      fail({"one operand's stream is being captured into a graph and another's is not; make all with one Cuda"});
+    }
+    cudaEvent_t event = nullptr;
+    gpu::check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "ordering two streams");
+    cudaError_t status = cudaEventRecord(event, first.stream);
+    if (status == cudaSuccess) status = cudaStreamWaitEvent(second.stream, event);
+    cudaEventDestroy(event);
+    gpu::check(status, "ordering two streams");
+  }
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+
+#include "weft/backend/buffer.hpp"
+#include "weft/backend/cuda/pass.cuh"
+#include "weft/backend/cuda/policy.cuh"
+
+/// The host's side of a pass.
+namespace weft::detail::gpu {
+
+inline int tune(const char* name, int otherwise) { const char* v = std::getenv(name); return v ? std::atoi(v) : otherwise; }
+
+/// What launching needs to know of a kernel.
+struct Kernel {
+  const void* function;
+  bool has_loop, has_epilogue;
+  std::size_t totals_bytes;
+  int blocks_per_multiprocessor = 0;
+  bool waits_for_predecessor = false;
+
+  WEFT_COLD Kernel& measure() {
+    const OutsideCapture scope;
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, function), "loading a kernel");
+    waits_for_predecessor = attributes.ptxVersion >= 90 && tune("T_PDL", 1);
+    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_per_multiprocessor, function, block_threads, 0),
+          "loading a kernel");
+    return *this;
+  }
+};
+
+/// It depends on the length and the device alone, so sums repeat.
+struct Grid {
+  std::int64_t blocks = 1;
+  std::int64_t sliced_length = 0;
+
+  Grid(const Kernel& kernel, std::int64_t length, int multiprocessors) {
+    constexpr std::int64_t block_entries = block_warps * slice_rows, most_blocks = std::int64_t{1} << 30;
+    static const int waves = tune("T_WAVES", 1);
+    const std::int64_t resident = std::int64_t{multiprocessors} * kernel.blocks_per_multiprocessor;
+    blocks = std::clamp<std::int64_t>(math::ceil_div(length, block_threads), 1, resident);
+    // A block pays for a reduction once, so then each stays for many tiles.
+    blocks = std::max(blocks, std::min(length / block_entries, kernel.has_epilogue ? waves * resident : most_blocks));
+    // Every warp gets as many slices as any other. What is left is shared out in strips, which evens the load.
+    sliced_length = length - length % (blocks * block_entries);
+    static const int strips = tune("T_STRIPS", 0);
+    if (strips && kernel.has_epilogue) sliced_length = 0;
+  }
+};
+
+WEFT_NOINLINE inline void launch_pass(const Cuda& backend, const Kernel& kernel, const void* pass, Launch launch) {
+  Device& device = device_state(backend.device);
+  Grid grid(kernel, launch.length, device.multiprocessors);
+  const Capture capture(backend.stream);
+
+  Buffer<std::byte> memory;
+  Workspace<void> workspace{};
+  if (kernel.has_epilogue && grid.blocks > 1) {
+    // Few sizes, so that passes share their workspaces.
+    constexpr std::size_t ticket_bytes = 256, least_bytes = 1 << 16;
+    const std::size_t bytes = ticket_bytes + static_cast<std::size_t>(grid.blocks) * kernel.totals_bytes;
+    memory = Buffer<std::byte>(
+        acquire(device.workspaces, backend.stream, capture, std::max(least_bytes, std::bit_ceil(bytes))));
+    workspace = {reinterpret_cast<unsigned*>(memory.data()), memory.data() + ticket_bytes};
+  }
+
+  cudaLaunchAttribute early_start{};
+  early_start.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early_start.val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchConfig_t config{};
+  config.gridDim = static_cast<unsigned>(grid.blocks);
+  config.blockDim = kernel.has_loop ? block_threads : 1;
+  config.stream = backend.stream;
+  config.attrs = &early_start;
+  config.numAttrs = kernel.waits_for_predecessor && !capture.active ? 1 : 0;
+  void* arguments[] = {const_cast<void*>(pass), &launch, &grid.sliced_length, &workspace};
+  check(cudaLaunchKernelExC(&config, kernel.function, arguments), "starting a kernel");
+}
+
+template <class Pass>
+void run_pass(const Cuda& backend, const Pass& pass, const Launch& launch) {
+  using Shape = PassShape<Pass>;
+  if (!Shape::has_epilogue && launch.length == 0) return;
+  const OnDevice scope(backend.device);
+  for_each_chunked_product(pass, launch, [&](const auto& product) {
+    const std::int64_t blocks = math::ceil_div(product.summary.entries / chunk_entries, block_warps);
+    launch_kernel(backend.stream, blocks, block_threads, sum_chunks<std::remove_cvref_t<decltype(product)>>, product);
+  });
+  static const Kernel kernel = Kernel{reinterpret_cast<const void*>(pass_kernel<Pass>), Shape::has_loop,
+                                      Shape::has_epilogue, sizeof(Totals<Pass>)}
+                                   .measure();
+  launch_pass(backend, kernel, &pass, launch);
+}
+
+}  // namespace weft::detail::gpu

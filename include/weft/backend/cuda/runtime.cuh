@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+
+#include "weft/core/error.hpp"
+
+/// The CUDA runtime, with exceptions and scopes.
+namespace weft::detail::gpu {
+
+[[noreturn]] WEFT_COLD inline void fail_call(cudaError_t status, const char* activity) {
+  cudaGetLastError();  // or the application's next check would see it again
+  if (status == cudaErrorMemoryAllocation) fail<OutOfMemory>({"out of GPU memory while ", activity});
+  fail({"CUDA failed while ", activity, ": ", cudaGetErrorString(status)});
+}
+
+inline void check(cudaError_t status, const char* activity) {
+  if (status != cudaSuccess) fail_call(status, activity);
+}
+
+/// Zero if there is none, so that an empty array can be made without a GPU. Its first use reports the cause.
+inline int current_device() noexcept {
+  int device = 0;
+  if (cudaGetDevice(&device) != cudaSuccess) cudaGetLastError();
+  return device;
+}
+
+/// Makes a device current, and then the application's again.
+class OnDevice {
+ public:
+  explicit OnDevice(int device) : device_(device) {
+    check(cudaGetDevice(&previous_), "looking for a GPU");
+    if (device != previous_) check(cudaSetDevice(device), "choosing the GPU");
+  }
+  OnDevice(const OnDevice&) = delete;
+  OnDevice& operator=(const OnDevice&) = delete;
+  ~OnDevice() {
+    if (device_ != previous_) cudaSetDevice(previous_);
+  }
+
+ private:
+  int device_, previous_ = 0;
+};
+
+/// Allows calls such as cudaMalloc, which are not recorded, while a stream is being captured.
+class OutsideCapture {
+ public:
+  OutsideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+  OutsideCapture(const OutsideCapture&) = delete;
+  OutsideCapture& operator=(const OutsideCapture&) = delete;
+  ~OutsideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+
+ private:
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
+/// The graph that a stream is being captured into, if any.
+struct Capture {
+  unsigned long long id = 0;
+  cudaGraph_t graph = nullptr;
+  bool active = false;
+
+  explicit Capture(cudaStream_t stream) {
+    cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+    const cudaError_t result = cudaStreamGetCaptureInfo(stream, &status, &id, &graph);
+    // The default stream's answer while another stream is captured.
+    if (result == cudaErrorStreamCaptureImplicit) {
+      cudaGetLastError();
+      return;
+    }
+    check(result, "asking about a stream");
+    active = status != cudaStreamCaptureStatusNone;
+  }
+};
+
+/// Before anything that waits. Unlike CUDA's own refusal, this leaves the capture intact.
+inline void refuse_under_capture(cudaStream_t stream) {
+  if (!Capture(stream).active) return;
+  fail({"the host cannot wait for a stream that is being captured into a graph; keep results in Scalars, and copy from ",
+        "the host, build matrices and run solvers outside the capture"});
+}
+
+/// Runs `work(stream)` to its end on a stream of its own, whatever is being captured.
+template <class F>
+cudaError_t run_at_once(const F& work) {
+  const OutsideCapture scope;
+  cudaStream_t stream = nullptr;
+  cudaError_t status = cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  if (status != cudaSuccess) return status;
+  status = work(stream);
+  if (status == cudaSuccess) status = cudaStreamSynchronize(stream);
+  cudaStreamDestroy(stream);
+  return status;
+}
+
+/// Unlike <<<>>>, this reports its own failure and not one that the application has left behind.
+template <class... Parameters, class... Arguments>
+void launch_kernel(cudaStream_t stream, std::int64_t blocks, int threads, void (*kernel)(Parameters...),
+                   const Arguments&... arguments) {
+  cudaLaunchConfig_t config{};
+  config.gridDim = static_cast<unsigned>(blocks);
+  config.blockDim = static_cast<unsigned>(threads);
+  config.stream = stream;
+  check(cudaLaunchKernelEx(&config, kernel, arguments...), "starting a kernel");
+}
+
+}  // namespace weft::detail::gpu

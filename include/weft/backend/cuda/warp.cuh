@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <cub/warp/warp_reduce.cuh>
+#include <type_traits>
+
+#include "weft/core/sparse_rows.hpp"
+#include "weft/expr/reductions.hpp"
+
+namespace weft::detail::gpu {
+
+inline constexpr int warp_lanes = strip_rows;
+inline constexpr int block_warps = 8;
+inline constexpr int block_threads = block_warps * warp_lanes;
+inline constexpr unsigned all_lanes = 0xffffffff;
+
+__device__ WEFT_INLINE int lane_index() { return static_cast<int>(threadIdx.x % warp_lanes); }
+__device__ WEFT_INLINE int warp_in_block() { return static_cast<int>(threadIdx.x / warp_lanes); }
+__device__ WEFT_INLINE std::int64_t warp_in_grid() { return std::int64_t{blockIdx.x} * block_warps + warp_in_block(); }
+__device__ WEFT_INLINE std::int64_t warps_in_grid() { return std::int64_t{gridDim.x} * block_warps; }
+
+/// Loads what this pass will not need again, so that it does not push the gathered vector out of the caches.
+template <class T>
+__device__ WEFT_INLINE T load_once(const T* data) {
+  if constexpr (std::is_floating_point_v<T> || (std::is_integral_v<T> && sizeof(T) > 1)) {
+    return __ldcs(data);
+  } else {
+    return *data;
+  }
+}
+
+/// The sum over all lanes, in lane 0.
+template <class T>
+__device__ WEFT_INLINE T warp_sum(T value) {
+  typename cub::WarpReduce<T>::TempStorage unused_by_full_warps;
+  return cub::WarpReduce<T>(unused_by_full_warps).Reduce(value, Sum{});
+}
+
+}  // namespace weft::detail::gpu

@@ -1,0 +1,13 @@
+#pragma once
+
+/// The `Cuda` backend. A file that includes this is compiled as CUDA.
+
+#ifndef __CUDACC__
+#error "weft: <weft/cuda.cuh> must be compiled as CUDA; name the file .cu and use nvcc"
+#endif
+#ifdef __CUDACC_RELAXED_CONSTEXPR__
+#warning "weft: with --expt-relaxed-constexpr, nvcc silently miscompiles a functor that uses std::complex"
+#endif
+
+#include "weft/backend/cuda/engine.cuh"
+#include "weft/weft.hpp"
