@@ -1,0 +1,23 @@
+// weft on OpenMP against Eigen and a plain triad. PETSc needs mpirun, so it is in bench_petsc.cpp.
+#include <weft/weft.hpp>
+
+#include "contestants/peers.hpp"
+#include "contestants/weft_cg.hpp"
+#include "contestants/weft_triad.hpp"
+#include "harness/cg_trial.hpp"
+#include "harness/triad_trial.hpp"
+#include "problems/stencil.hpp"
+
+int main(int argc, char** argv) {
+  using namespace bench;
+  benchmark::AddCustomContext("peer", eigen_version());
+
+  Suite suite;
+  suite.add<TriadTrial<WeftTriad<weft::OpenMP>>>(triad_case(), "weft");
+  add_openmp_triad(suite, triad_case());
+  for (const auto& row : cpu_cases()) {
+    suite.add<CgTrial<WeftCg<weft::OpenMP>>>(row, "weft");
+    add_eigen_cg(suite, row);
+  }
+  return suite.run(argc, argv);
+}

@@ -1,0 +1,65 @@
+#include "problems/tiled.hpp"
+
+#include <cstdlib>
+#include <set>
+#include <vector>
+
+#include <weft/io.hpp>
+#include <weft/weft.hpp>
+
+namespace bench {
+namespace {
+
+constexpr std::size_t most_entries = 40'000'000;
+
+// These matrices are so well conditioned that 25 iterations already gain up to eight digits.
+constexpr SolveLengths lengths{5, 25};
+
+/// The sorted columns of each row.
+using Pattern = std::vector<std::vector<Index>>;
+
+Pattern symmetric_pattern_with_diagonal(const std::string& path) {
+  const auto matrix = weft::read_matrix_market<weft::Csr<double>>(path);
+  const auto arrays = matrix.local();
+  std::vector<std::set<Index>> neighbours(static_cast<std::size_t>(matrix.rows()));
+  const auto connect = [&](Index row, Index column) { neighbours.at(static_cast<std::size_t>(row)).insert(column); };
+  for (Index row = 0; row < matrix.rows(); ++row) {
+    connect(row, row);
+    for (Index k = arrays.offsets[row]; k < arrays.offsets[row + 1]; ++k) {
+      connect(row, arrays.columns[k]);
+      connect(arrays.columns[k], row);
+    }
+  }
+  Pattern pattern;
+  for (const auto& columns : neighbours) pattern.emplace_back(columns.begin(), columns.end());
+  return pattern;
+}
+
+HostCsr tiled_matrix(const Pattern& tile) {
+  std::size_t tile_entries = 0;
+  for (const auto& columns : tile) tile_entries += columns.size();
+  const auto tile_rows = static_cast<Index>(tile.size());
+  const auto tiles = static_cast<Index>(most_entries / tile_entries);
+
+  return build_csr(tiles * tile_rows, [&](Index row, auto emit) {
+    const Index row_in_tile = row % tile_rows;
+    const auto& columns = tile[static_cast<std::size_t>(row_in_tile)];
+    for (const Index column_in_tile : columns) {
+      const Index column = row - row_in_tile + column_in_tile;
+      emit(column, column == row ? static_cast<double>(columns.size()) : random_coupling(row, column));
+    }
+  });
+}
+
+}  // namespace
+
+Case<CgProblem> tiled_case(const std::string& name) {
+  return {"tiled " + name, [name] {
+            const char* folder = std::getenv("WEFT_TEST_DATA");
+            if (folder == nullptr || *folder == '\0') throw Skipped{"WEFT_TEST_DATA is not set"};
+            const std::string path = std::string(folder) + "/matrices/" + name + ".mtx.gz";
+            return CgProblem(tiled_matrix(symmetric_pattern_with_diagonal(path)), lengths);
+          }};
+}
+
+}  // namespace bench
