@@ -29,6 +29,8 @@ struct Entries {
     j.push_back(col);
     v.push_back(value);
   }
+
+  friend bool operator==(const Entries&, const Entries&) = default;
 };
 
 /// The same numbers with every standard library.
@@ -79,6 +81,16 @@ template <class M = Csr<>>
 M matrix_from(const Entries& entries) {
   return weft::from_triplets<M>(entries.rows, entries.cols, entries.i, entries.j,
                                 narrowed<weft::value_t<M>>(entries.v));
+}
+
+template <class M>
+Entries entries_of(const M& matrix) {
+  const auto host = to_host(matrix);
+  return {static_cast<int>(host.rows),
+          static_cast<int>(host.cols),
+          {host.i.begin(), host.i.end()},
+          {host.j.begin(), host.j.end()},
+          widened(host.v)};
 }
 
 inline Entries dense_entries(const std::vector<Numbers>& rows) {

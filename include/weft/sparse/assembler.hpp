@@ -39,15 +39,21 @@ class Assembler {
     added_.v.push_back(value);
   }
 
-  /// The sum of all contributions. The assembler is then empty again, unless this throws.
+  /// The sum of all contributions. The assembler is then empty again, also if a position was outside the matrix; if
+  /// memory runs out, it keeps them.
   [[nodiscard]] M finish() {
-    if (outside_) detail::fail_position(outside_->first, outside_->second, added_.rows, added_.cols);
+    if (const auto outside = std::exchange(outside_, {})) {
+      clear();
+      detail::fail_position(outside->first, outside->second, added_.rows, added_.cols);
+    }
     M matrix = from_triplets<M>(added_.rows, added_.cols, added_.i, added_.j, added_.v, backend_, distribution_);
-    added_ = {added_.rows, added_.cols, {}, {}, {}};
+    clear();
     return matrix;
   }
 
  private:
+  void clear() { added_ = {added_.rows, added_.cols, {}, {}, {}}; }
+
   /// All three lists before any is appended to, so that they keep one length if memory runs out.
   WEFT_COLD void grow() try {
     const std::size_t capacity = 2 * added_.v.size() + 64;
