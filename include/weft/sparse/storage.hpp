@@ -36,6 +36,18 @@ struct ScaleEntry {
   }
 };
 
+/// Writes only what has changed, since other threads may be multiplying with the values that have not.
+template <class S>
+struct RefreshAdjoint {
+  const S* values;
+  const std::int64_t* order;
+  S* adjoint;
+  WEFT_FN void operator()(std::int64_t k) const {
+    const S value = math::conj(values[order[k]]);
+    if (!(adjoint[k] == value)) adjoint[k] = value;
+  }
+};
+
 template <class S, class Index>
 struct ReadyMatrix {
   SparseRows<S, Index> rows;
@@ -88,7 +100,7 @@ class SparseStorage {
     } else if (adjoint_order_.data() != nullptr) {
       // The user may have changed the values without saying so.
       Engine<B>::for_each(backend_, arrays_.entries, 2,
-                          Gather<S, true>{arrays_.rows.values, adjoint_order_.data(), adjoint_->writable_});
+                          RefreshAdjoint<S>{arrays_.rows.values, adjoint_order_.data(), adjoint_->writable_});
     }
     return *adjoint_;
   }
@@ -101,6 +113,7 @@ class SparseStorage {
   }
 
   void values_changed() {
+    if (adjoint_order_.data() != nullptr) return;  // nothing is cached that products do not refresh
     sliced_.reset();
     forget_adjoint();
     products_ = 0;
