@@ -39,10 +39,12 @@ void fuse(const Statements&... statements) {
     fuse(into(std::forward<Target>(target)) op std::forward<E>(e)); \
     return target;                                                  \
   }
+// NOLINTBEGIN(bugprone-use-after-move): an rvalue target is a view, which a move leaves as it is
 WEFT_COMPOUND_ASSIGNMENT(+=)
 WEFT_COMPOUND_ASSIGNMENT(-=)
 WEFT_COMPOUND_ASSIGNMENT(*=)
 WEFT_COMPOUND_ASSIGNMENT(/=)
+// NOLINTEND(bugprone-use-after-move)
 #undef WEFT_COMPOUND_ASSIGNMENT
 
 }  // namespace weft
