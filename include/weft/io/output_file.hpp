@@ -11,6 +11,7 @@
 #include <cstddef>
 #include <cstdio>
 #include <cstring>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -58,6 +59,14 @@ class OutputFile {
     struct stat old;
     const bool exists = ::stat(name_.c_str(), &old) == 0;
     check(exists || errno == ENOENT);
+    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+      // Replacing the file behind /dev/stdout would lose all else that the program prints.
+      if (exists && is_open_as(stream, old)) {
+        descriptor_ = ::fcntl(stream, F_DUPFD_CLOEXEC, 0);
+        check(descriptor_ >= 0);
+        return;
+      }
+    }
     if (exists && !S_ISREG(old.st_mode)) {  // a pipe or a device must be written to, not replaced
       descriptor_ = ::open(name_.c_str(), O_WRONLY | O_CLOEXEC);
       check(descriptor_ >= 0);
@@ -71,6 +80,11 @@ class OutputFile {
       [[maybe_unused]] const int only_root_may = ::fchown(descriptor_, old.st_uid, static_cast<gid_t>(-1));
       check(::fchmod(descriptor_, old.st_mode & 0777) == 0);
     }
+  }
+
+  static bool is_open_as(int descriptor, const struct stat& file) {
+    struct stat open;
+    return ::fstat(descriptor, &open) == 0 && open.st_dev == file.st_dev && open.st_ino == file.st_ino;
   }
 
   // Not mkstemp, whose files ignore the umask.
