@@ -101,8 +101,9 @@ class Space {
 
  private:
   Extents<Rank> extents_;
-  B backend_;
-  D distribution_;
+  // Without the attribute an empty one has a byte that is never written, and g++ warns when it is passed on.
+  [[no_unique_address]] B backend_;
+  [[no_unique_address]] D distribution_;
 };
 
 }  // namespace weft

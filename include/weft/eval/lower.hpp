@@ -113,7 +113,7 @@ auto lower(const Node<Transposition, E>& node, Context<B, Transposed> context) {
 
 template <class F>
 constexpr const char* name_of() {
-  if constexpr (requires { typename std::integral_constant<char, F::name[0]>; }) {
+  if constexpr (requires { static_cast<const char* const*>(&F::name); }) {
     return F::name;
   } else {
     return "elementwise";

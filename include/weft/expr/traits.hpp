@@ -86,7 +86,11 @@ template <class... Es>
 struct Promotion {
   template <class E>
   using Real = real_of<compute_of<E>>;
-  using Strongest = std::common_type_t<std::conditional_t<typing_of<Es> == strongest<Es...>, Real<Es>, bool>...>;
+  template <class E, class Otherwise>
+  using RealIfStrongest = std::conditional_t<typing_of<E> == strongest<Es...>, Real<E>, Otherwise>;
+  // Weaker operands repeat a strong one's type: with any other, std::common_type would make short integers int.
+  using First = typename Consensus<RealIfStrongest<Es, void>...>::type;
+  using Strongest = std::common_type_t<RealIfStrongest<Es, First>...>;
   // ones(n) is spelled with doubles, but may join integers.
   static constexpr bool cuts_fraction =
       !Floating<Strongest> && (((rank_of<Es> == 0 || typing_of<Es> != Typing::adaptive) && Floating<Real<Es>>) || ...);
