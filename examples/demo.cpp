@@ -24,19 +24,6 @@ int main() {
   std::cout << "Poisson's equation on a cube of side " << side << ", on the " << processor << ": " << A.rows()
             << " unknowns, " << A.nnz() << " matrix entries\n";
 
-  {
-    Vec p(A.domain()), q(A.range()), r(A.range());
-    weft::Scalar<double, B> rr, pq, next;
-    std::cout << "\nOne iteration of conjugate gradients is seven statements:\n"
-                 "  q = A * p;          pq = dot(p, q);\n"
-                 "  r -= rr / pq * q;   next = dot(r, r);\n"
-                 "  x += rr / pq * p;   p = r + next / rr * p;   rr = next;\n\n"
-              << "Their plan: "
-              << weft::explain(into(q) = A * p, into(pq) = dot(p, q), into(r) -= rr / pq * q, into(next) = dot(r, r),
-                               into(x) += rr / pq * p, into(p) = r + next / rr * p, into(rr) = next)
-              << "\n\n";
-  }
-
   const auto start = std::chrono::steady_clock::now();
   const auto result = weft::cg(A, b, x, {.rtol = 1e-8});
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
@@ -44,5 +31,16 @@ int main() {
   std::cout.precision(3);
   std::cout << "weft::cg: " << result << ", in " << time.count() << " s\n"
             << "Largest error against the exact solution: " << max(abs(x - 1.0)) << '\n';
+
+  // After the solve, so that the plan shows the layout that weft has chosen for A by then.
+  Vec p(A.domain()), q(A.range()), r(A.range());
+  weft::Scalar<double, B> rr, pq, next;
+  std::cout << "\nAn iteration of conjugate gradients is seven statements:\n"
+               "  q = A * p;          pq = dot(p, q);\n"
+               "  r -= rr / pq * q;   next = dot(r, r);\n"
+               "  x += rr / pq * p;   p = r + next / rr * p;   rr = next;\n\n"
+               "Their plan, with vectors and scalars numbered as they appear:\n"
+            << weft::explain(into(q) = A * p, into(pq) = dot(p, q), into(r) -= rr / pq * q, into(next) = dot(r, r),
+                             into(x) += rr / pq * p, into(p) = r + next / rr * p, into(rr) = next);
   return result.converged() ? 0 : 1;
 }

@@ -1,9 +1,11 @@
 // weft-solve: solves a sparse linear system from the command line. docs/weft-solve.md is its manual.
 
 #include <exception>
+#include <filesystem>
 #include <iostream>
 #include <stdexcept>
 #include <string>
+#include <system_error>
 #include <weft/io.hpp>
 
 #include "options.hpp"
@@ -23,16 +25,24 @@ bool is_self_adjoint(const Info& info) {
          (info.symmetry == Info::Symmetry::symmetric && info.field != Info::Field::complex);
 }
 
+Info head_of(const std::string& file) {
+  std::error_code left_to_the_reader;
+  if (std::filesystem::is_fifo(file, left_to_the_reader)) {
+    throw std::runtime_error(file + ": a pipe cannot be read twice; save the matrix to a file, which may be gzip");
+  }
+  return weft::matrix_market_info(file);
+}
+
 /// Reads only the heads of the files, so that a mistake shows before a long read.
 Request make_request(const Options& options) {
   Request request{options};
   if (!options.matrix.empty()) {
-    const Info A = weft::matrix_market_info(options.matrix);
+    const Info A = head_of(options.matrix);
     if (A.rows != A.cols) throw std::runtime_error(options.matrix + ": the matrix must be square, but is " + shape(A));
     request.is_complex = A.field == Info::Field::complex;
     if (!is_self_adjoint(A)) request.method = Solver::gmres;
   }
-  if (!options.rhs.empty()) request.is_complex |= weft::matrix_market_info(options.rhs).field == Info::Field::complex;
+  if (!options.rhs.empty()) request.is_complex |= head_of(options.rhs).field == Info::Field::complex;
   request.method = options.solver.value_or(request.method);
   return request;
 }

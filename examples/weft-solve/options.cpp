@@ -33,7 +33,7 @@ Machine:
   --precision NAME    double (default), single, or mixed: A in single, the rest in double
 
 Other:
-  --explain           show the plan of passes over memory before solving
+  --explain           also show the passes over memory and the layout of A
   -h, --help          show this text
   --version           show the version
 

@@ -35,10 +35,9 @@ void show_plans(const Matrix& A, const Vec& b, Vec& x) {
   Vec p(A.domain()), q(A.range()), r(A.range());
   weft::scalar_t<Vec> rr, pq, next;
   std::cout << "plan of r = b - A * x and dot(r, r): " << weft::explain(into(r) = b - A * x, into(rr) = dot(r, r))
-            << "\nplan of a plain CG iteration: "
+            << "plan of a plain CG iteration: "
             << weft::explain(into(q) = A * p, into(pq) = dot(p, q), into(r) -= rr / pq * q, into(next) = dot(r, r),
-                             into(x) += rr / pq * p, into(p) = r + next / rr * p, into(rr) = next)
-            << '\n';
+                             into(x) += rr / pq * p, into(p) = r + next / rr * p, into(rr) = next);
 }
 
 template <class Matrix, class Vec, class... Preconditioner>
@@ -82,7 +81,6 @@ bool solve_in(const Request& request) {
             << (request.is_complex ? "complex" : "real") << "\nmethod: " << name(request.method) << ", preconditioner "
             << name(request.preconditioner) << ", " << name(request.precision) << " precision, backend "
             << name(request.backend) << '\n';
-  if (request.explain) show_plans(A, b, x);
   std::cout.flush();
 
   const auto start = std::chrono::steady_clock::now();
@@ -93,8 +91,11 @@ bool solve_in(const Request& request) {
 
   std::cout.precision(3);
   std::cout << "result: " << result << "\ntime:   " << time.count() << " s\n";
-  if (result.status == weft::Status::indefinite)
+  if (request.explain) show_plans(A, b, x);  // now that the solve has chosen a layout for A
+  std::cout.flush();
+  if (result.status == weft::Status::indefinite) {
     std::cerr << "cg needs a positive definite matrix; try --solver gmres\n";
+  }
   if (!request.output.empty()) weft::write_matrix_market(request.output, x);
   return result.converged();
 }

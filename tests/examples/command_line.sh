@@ -14,10 +14,13 @@ expect 0 'method: gmres' spd.mtx --restart 2
 expect 0 'complex' --laplacian 3 --rhs complex_rhs.mtx --output x.mtx
 expect_values x.mtx 1e-6 2.5 1 3 0 2.5 -2
 
+"$program" --laplacian 1 --output /dev/stdout >log
+[[ $(<log) == matrix:*converged*%%MatrixMarket*1 ]] || fail "/dev/stdout did not add x to the log: $(<log)"
+
 expect 1 'limit' --laplacian 50x50 --max-iterations 3
-printf '%%%%MatrixMarket matrix array real general\n2 1\n1\n-1\n' >opposite.mtx
-expect 1 'indefinite.*try --solver gmres' exchange.mtx --rhs opposite.mtx --precond none
-expect 0 'converged' exchange.mtx --rhs opposite.mtx --precond none --solver gmres
+printf '%%%%MatrixMarket matrix array real general\n2 1\n1\n0\n' >first_axis.mtx
+expect 1 'indefinite.*try --solver gmres' exchange.mtx --rhs first_axis.mtx --precond none
+expect 0 'converged' exchange.mtx --rhs first_axis.mtx --precond none --solver gmres
 
 expect 2 'either a matrix file or --laplacian'
 expect 2 'either a matrix file or --laplacian' spd.mtx --laplacian 4
@@ -34,6 +37,7 @@ for rtol in -1 nan inf 1e-8x; do expect 2 "--rtol must be.*'$rtol'" spd.mtx --rt
 for grid in 0 4x x4 4x-4 2x2x2x2 4,4; do expect 2 "--laplacian must be.*'$grid'" --laplacian "$grid"; done
 
 expect 3 'absent.mtx' absent.mtx
+expect 3 'a pipe cannot be read twice' <(cat spd.mtx)
 expect 3 'must be square, but is 5 x 1' spd_rhs.mtx
 expect 3 'has 3 entries, but the matrix has 5 rows' spd.mtx --rhs complex_rhs.mtx
 expect 3 'row 0.*try --precond none' exchange.mtx

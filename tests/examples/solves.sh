@@ -22,4 +22,4 @@ for precision in double:1e-12:1e-10 mixed:1e-12:1e-10 single:1e-5:1e-3; do
   done
 done
 
-expect 0 '24000 x 24000, 162800 entries.*plan.*3 passes.*converged' --backend "$backend" --laplacian 20x30x40 --explain
+expect 0 '24000 x 24000, 162800 entries.*converged.*plan.*3 passes.*sliced' --backend "$backend" --laplacian 20x30x40 --explain
