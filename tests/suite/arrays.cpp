@@ -56,7 +56,7 @@ TEST_CASE("braces always mean values") {
 
 TEST_CASE("a span is copied, row by row") {
   Values values{1, 2, 3, 4, 5, 6};
-  const Vec x(values);
+  const Vec x = std::span(values);
   const Mat M(3, 2, values);
   values[0] = 9;
   CHECK(to_host(x) == Values{1, 2, 3, 4, 5, 6});

@@ -70,6 +70,10 @@ class Array : public detail::Shaped<P, Rank, B, D> {
   Array(std::span<const value_type> values, const B& backend = {}, const D& distribution = {})
     requires(Rank == 1)
       : Array(space_type(values.size(), backend, distribution), values) {}
+  /// For `Vec x = std::span(values)`, which would otherwise need two conversions.
+  template <std::size_t Extent>
+    requires(Rank == 1)
+  Array(std::span<value_type, Extent> values) : Array(space_type(values.size()), values) {}
   template <detail::Integer Rows, detail::Integer Cols>
     requires(Rank == 2)
   Array(Rows rows, Cols cols, std::span<const value_type> values, const B& backend = {}, const D& distribution = {})

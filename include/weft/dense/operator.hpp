@@ -168,6 +168,8 @@ class FunctionOperator {
 
   template <Dense X, Dense Y>
   void apply(const X& x, Y&& y) const {
+    static_assert(std::is_invocable_v<const F&, View<const array_for<X>>, View<array_for<Y>>>,
+                  "weft: make_operator needs an f(View<const Vec> x, View<Vec> y) that is not mutable");
     f_(View<const array_for<X>>(x), View<array_for<Y>>(y));
   }
 
