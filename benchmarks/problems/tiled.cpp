@@ -19,16 +19,13 @@ constexpr SolveLengths lengths{5, 25};
 using Pattern = std::vector<std::vector<Index>>;
 
 Pattern symmetric_pattern_with_diagonal(const std::string& path) {
-  const auto matrix = weft::read_matrix_market<weft::Csr<double>>(path);
-  const auto arrays = matrix.local();
-  std::vector<std::set<Index>> neighbours(static_cast<std::size_t>(matrix.rows()));
+  const auto matrix = weft::to_host(weft::read_matrix_market<weft::Csr<double>>(path));
+  std::vector<std::set<Index>> neighbours(static_cast<std::size_t>(matrix.rows));
   const auto connect = [&](Index row, Index column) { neighbours.at(static_cast<std::size_t>(row)).insert(column); };
-  for (Index row = 0; row < matrix.rows(); ++row) {
-    connect(row, row);
-    for (Index k = arrays.offsets[row]; k < arrays.offsets[row + 1]; ++k) {
-      connect(row, arrays.columns[k]);
-      connect(arrays.columns[k], row);
-    }
+  for (Index row = 0; row < matrix.rows; ++row) connect(row, row);
+  for (std::size_t k = 0; k < matrix.i.size(); ++k) {
+    connect(matrix.i[k], matrix.j[k]);
+    connect(matrix.j[k], matrix.i[k]);
   }
   Pattern pattern;
   for (const auto& columns : neighbours) pattern.emplace_back(columns.begin(), columns.end());

@@ -17,6 +17,7 @@ namespace weft::detail {
 ///   exclusive_scan(b, data, count)     in place
 ///   order_entries(b, positions, order) the stable order of `Positions` by row and then column
 ///   is_recording(b)                    whether work is being captured into a graph, not run
+///   Recording(b, work), replay()       devices only: the passes of `work`, kept to be queued again at little cost
 ///   order(first, second)               later work on `second` waits for earlier work on `first`
 template <class B>
 struct Engine;

@@ -73,15 +73,13 @@ WEFT_FN bool is_within_one_row(const SparseRows<S, Index>& matrix, std::int64_t 
   return matrix.offsets[matrix.row_of(chunk * chunk_entries) + 1] >= (chunk + 1) * chunk_entries;
 }
 
-/// Calls `f` with each product of a launch whose chunks have to be summed first.
+/// Calls `f` with each product of a launch.
 template <std::size_t... I, class... Steps, class F>
-void for_each_chunked_product(const IndexedTuple<std::index_sequence<I...>, Steps...>& pass, const Launch& launch,
-                              [[maybe_unused]] const F& f) {
+void for_each_product(const IndexedTuple<std::index_sequence<I...>, Steps...>& pass, const Launch& launch,
+                      [[maybe_unused]] const F& f) {
   if constexpr ((usage_of<Steps>.products + ...) > 0) {
     const auto visit = [&]<class Term>([[maybe_unused]] const Term& term) {
-      if constexpr (ProductTerm<Term>) {
-        if (term.chunk_sums != nullptr) f(term);
-      }
+      if constexpr (ProductTerm<Term>) f(term);
     };
     ((launch.runs(I) ? for_each_leaf(at<I>(pass).term, visit) : void()), ...);
   }

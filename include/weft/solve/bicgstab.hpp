@@ -50,6 +50,8 @@ class Bicgstab {
   static constexpr Real noise = Sys::epsilon * Sys::epsilon;
 
  public:
+  static constexpr bool iterations_are_alike = true;
+
   explicit Bicgstab(const Sys& system)
       : system_(system),
         r(system.work_vector()),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <utility>
 
@@ -20,15 +21,20 @@ namespace detail {
 /// Both quadratic forms keep their signs, which may be either, if the operator and the preconditioner are definite.
 template <class Real>
 struct JudgeDefiniteness : Judge<Real> {
+  static constexpr Real smallest_normal = std::numeric_limits<Real>::min();
+
   WEFT_FN std::int32_t operator()(Real rz, Real pq, Real last_rz, Real last_alpha) const {
     const Real alpha = rz / pq;
     if (!math::is_finite(rz) || !math::is_finite(pq)) return this->before_update(Outcome::not_finite);
+    // With a very large or small operator, the forms underflow as the residual shrinks. A restart scales it up again.
+    if (last_rz != 0 && (underflows(rz) || underflows(pq))) return this->before_update(Outcome::breakdown);
     if (rz == 0 || pq == 0 || differ_in_sign(rz, last_rz) || differ_in_sign(alpha, last_alpha)) {
       return this->before_update(Outcome::indefinite);
     }
     return this->before_update(math::is_finite(alpha) ? Outcome::running : Outcome::not_finite);
   }
 
+  WEFT_FN static bool underflows(Real form) { return math::abs(form) < smallest_normal; }
   WEFT_FN static bool differ_in_sign(Real a, Real b) { return a > 0 ? b < 0 : b > 0; }
 };
 
@@ -41,6 +47,8 @@ class Cg {
   static constexpr bool stores_z = !Sys::preconditioner_fuses;
 
  public:
+  static constexpr bool iterations_are_alike = true;
+
   explicit Cg(const Sys& system)
       : system_(system), r(system.work_vector()), p(system.work_vector()), q(system.work_vector()) {}
 

@@ -89,6 +89,9 @@ class Course {
     if (iterations_ >= max_iterations_) return Status::iteration_limit;
     if (!has_begun_) return std::nullopt;
 
+    // Rounding has undone nearly all that this cycle gained, and would do so again.
+    if (outcome_ == Outcome::small_residual && r_norm > 10 * estimate_ && r_norm > best_ / 2) return Status::stagnated;
+
     // A restart that the method had planned is not a setback, so any progress justifies it.
     const double enough = outcome_ == Outcome::running ? 1 - 16 * epsilon_ : 0.9;
     fruitless_cycles_ = r_norm < enough * best_ ? 0 : fruitless_cycles_ + 1;

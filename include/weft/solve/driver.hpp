@@ -6,11 +6,13 @@
 #include <limits>
 #include <type_traits>
 
+#include "weft/solve/batches.hpp"
 #include "weft/solve/course.hpp"
 #include "weft/solve/system.hpp"
 
 /// What all iterative solvers do around their iterations. A `Method` is built from a `System` and has:
 ///
+///   iterations_are_alike        whether `queue` does the same whatever the index of the iteration
 ///   residual()                  the vector in which it is given b - A x
 ///   cycle_length()              the most iterations between two restarts
 ///   start(scale, norm)          begins from that residual, whose norm times `scale` is near 1
@@ -27,20 +29,14 @@ Real scale_for(Real norm) {
   return std::ldexp(Real{1}, -std::clamp(std::ilogb(norm), -limit, limit));
 }
 
-template <class Method, class Real, class B>
-void run_cycle(Method& method, Course& course, const Progress<Real, B>& progress, Real r_norm) {
-  const Real scale = scale_for(r_norm);
-  const auto aim = static_cast<Real>(course.aim() * scale);
-  progress.clear();
+template <class Method, class Sys>
+void run_cycle(Method& method, const Sys& system, Course& course, typename Sys::Real r_norm) {
+  using B = typename Sys::Backend;
+  const auto scale = scale_for(r_norm);
+  Batches batches(method, course, system.x.space().backend(), scale,
+                  Method::iterations_are_alike && system.suits_recording());
   method.start(scale, r_norm);
-  while (const int batch = course.next_batch(method.cycle_length(), Engine<B>::is_device)) {
-    for (int k = 0; k < batch; ++k) method.queue(progress.iteration(course.cycle_iterations() + k, k, aim));
-    const BatchRecord<Real> record = progress.read();
-    for (int k = 0; k < record.iterations(batch); ++k) {
-      course.count_iteration(static_cast<double>(record.estimates[k] / scale));
-    }
-    course.end_batch(record.outcome());
-  }
+  while (const int batch = course.next_batch(method.cycle_length(), Engine<B>::is_device)) batches.run(batch);
   method.finish(course.cycle_iterations(), course.outcome());
 }
 
@@ -55,14 +51,13 @@ SolveResult iterate(const Sys& system, View<const Rhs> b, const Limits& limits, 
   }
 
   Method<Sys> method(system, parameters...);
-  const Progress<Real, typename Sys::Backend> progress(system.x.space().backend());
   Course course(limits, b_norm, Sys::epsilon, b.size());
   while (true) {
     auto& r = method.residual();
     r = b - system.A * system.x;
     const Real r_norm = norm(r);
     if (const auto result = course.judge(r_norm)) return *result;
-    run_cycle(method, course, progress, r_norm);
+    run_cycle(method, system, course, r_norm);
   }
 }
 

@@ -50,6 +50,8 @@ class Gmres {
   static constexpr bool stores_y = Sys::is_preconditioned;
 
  public:
+  static constexpr bool iterations_are_alike = false;
+
   Gmres(const Sys& system, std::int64_t restart)
       : system_(system),
         restart_(std::min(restart, system.x.size())),

@@ -59,27 +59,4 @@ struct Iteration {
   }
 };
 
-template <class Real, class B>
-class Progress {
- public:
-  explicit Progress(const B& backend) : backend_(backend), record_(backend, 1) {}
-
-  void clear() const {
-    const BatchRecord<Real> empty;
-    Engine<B>::upload(backend_, record_.data(), &empty, sizeof empty);
-  }
-
-  Iteration<Real, B> iteration(std::int64_t index, int in_batch, Real aim) const {
-    BatchRecord<Real>* const record = record_.data();
-    return {index, {aim, in_batch}, {record->estimates + in_batch, backend_}, {&record->stop, backend_}, &record->stop};
-  }
-
-  /// Waits for the backend.
-  BatchRecord<Real> read() const { return downloaded(backend_, record_.data()); }
-
- private:
-  B backend_;
-  Buffer<BatchRecord<Real>> record_;
-};
-
 }  // namespace weft::detail

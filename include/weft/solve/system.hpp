@@ -5,6 +5,7 @@
 
 #include "weft/dense/operator.hpp"
 #include "weft/expr/reductions.hpp"
+#include "weft/sparse/compressed.hpp"
 
 namespace weft::detail {
 
@@ -29,6 +30,15 @@ struct System {
   const Preconditioner& M;
 
   Vec work_vector() const { return Vec(Access{}, x.space()); }
+
+  /// Whether an iteration is a few short passes on one stream. A user's operator is never recorded.
+  bool suits_recording() const {
+    const Backend& home = x.space().backend();
+    if constexpr (is_preconditioned) {
+      if (!preconditioner_fuses || !(M.range().backend() == home)) return false;
+    }
+    return SparseMatrix<Op> && A.range().backend() == home && x.size() <= std::int64_t{1} << 18;
+  }
 
   /// `M * v`, as a formula.
   template <class V>

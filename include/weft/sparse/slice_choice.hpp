@@ -30,9 +30,6 @@ struct SliceRows {
     return longest;
   }
 
-  /// The diagonals of a slice are those of its longest row.
-  WEFT_FN std::int64_t pattern_row() const { return longest_row(first, last); }
-
   /// Calls `f(d, k)` for each entry k of `row`, which lies on diagonal d. False if an entry lies on none that follows
   /// the last one: a row must keep its order, so that its sum keeps its bits.
   template <class F>
@@ -47,21 +44,26 @@ struct SliceRows {
   }
 };
 
+WEFT_FN inline bool fits_32_bits(std::int64_t value) { return value == static_cast<std::int32_t>(value); }
+
+/// The diagonals of a slice are those of its longest row, its pattern.
 template <class S, class Index>
-class ChooseEncoding {
- public:
+struct FindPattern {
   SparseRows<S, Index> matrix;
-  bool has_warps;
-  Slice* slices;
-  std::int64_t* record_sizes;
+  Index* patterns;
 
-  WEFT_FN void operator()(std::int64_t index) const {
-    slices[index] = choose({matrix, index});
-    record_sizes[index] = Record<S, Index>::size(slices[index]);
+  WEFT_FN void operator()(std::int64_t slice) const {
+    const SliceRows<S, Index> rows(matrix, slice);
+    patterns[slice] = static_cast<Index>(rows.longest_row(rows.first, rows.last));
   }
+};
 
- private:
-  using Rows = SliceRows<S, Index>;
+/// The most compact of `rows`, `diagonals` and `stencil` that a row allows its slice.
+template <class S, class Index>
+struct CompareWithPattern {
+  SparseRows<S, Index> matrix;
+  const Index* patterns;
+  Encoding* allowed;
 
   struct CompareValues {
     const S* pattern;
@@ -70,10 +72,38 @@ class ChooseEncoding {
     WEFT_FN void operator()(std::int64_t d, std::int64_t k) { all_equal &= values[k] == pattern[d]; }
   };
 
-  WEFT_FN static bool fits_32_bits(std::int64_t value) { return value == static_cast<std::int32_t>(value); }
+  WEFT_FN void operator()(std::int64_t row) const {
+    const SliceRows<S, Index> rows(matrix, row / slice_rows);
+    const std::int64_t pattern = patterns[row / slice_rows];
+    CompareValues compare{matrix.values + matrix.offsets[pattern], matrix.values};
+    const bool matches = rows.length(pattern) <= short_row_limit && rows.match(row, pattern, compare);
+    allowed[row] = !matches ? Encoding::rows : compare.all_equal ? Encoding::stencil : Encoding::diagonals;
+  }
+};
 
-  WEFT_FN Slice choose(const Rows& rows) const {
-    const std::int64_t pattern = rows.pattern_row(), entries = rows.entries();
+template <class S, class Index>
+class ChooseEncoding {
+ public:
+  SparseRows<S, Index> matrix;
+  const Index* patterns;
+  const Encoding* allowed;
+  bool has_warps;
+  Slice* slices;
+  std::int64_t* record_sizes;
+
+  /// There is a size, of zero, after the last slice too.
+  WEFT_FN void operator()(std::int64_t index) const {
+    const Rows rows(matrix, index);
+    const Slice slice = rows.first < rows.last ? choose(rows, patterns[index]) : Slice{};
+    if (rows.first < rows.last) slices[index] = slice;
+    record_sizes[index] = Record<S, Index>::size(slice);
+  }
+
+ private:
+  using Rows = SliceRows<S, Index>;
+
+  WEFT_FN Slice choose(const Rows& rows, std::int64_t pattern) const {
+    const std::int64_t entries = rows.entries();
     if (entries == 0 || rows.length(pattern) > short_row_limit) return {};
 
     const Slice by_diagonal{0, 0, static_cast<std::uint16_t>(rows.length(pattern)), diagonal_encoding(rows, pattern)};
@@ -99,11 +129,9 @@ class ChooseEncoding {
     for (std::int64_t k = matrix.offsets[pattern]; k < matrix.offsets[pattern + 1]; ++k) {
       if (!fits_32_bits(matrix.columns[k] - pattern)) return Encoding::rows;
     }
-    CompareValues compare{matrix.values + matrix.offsets[pattern], matrix.values};
-    for (std::int64_t row = rows.first; row < rows.last; ++row) {
-      if (!rows.match(row, pattern, compare)) return Encoding::rows;
-    }
-    return compare.all_equal ? Encoding::stencil : Encoding::diagonals;
+    Encoding encoding = Encoding::stencil;
+    for (std::int64_t row = rows.first; row < rows.last; ++row) encoding = math::min(encoding, allowed[row]);
+    return encoding;
   }
 
   /// In a jagged strip each lane takes a row, and all wait for the longest.

@@ -11,6 +11,7 @@ namespace weft::detail {
 template <class S, class Index>
 struct WriteDiagonals {
   SparseRows<S, Index> matrix;
+  const Index* patterns;
 
   struct MarkPresent {
     Diagonal<S>* diagonals;
@@ -25,7 +26,7 @@ struct WriteDiagonals {
     if (record.slice.encoding < Encoding::diagonals) return;
 
     Diagonal<S>* const diagonals = record.diagonals();
-    const std::int64_t pattern = rows.pattern_row(), begin = matrix.offsets[pattern];
+    const std::int64_t pattern = patterns[slice], begin = matrix.offsets[pattern];
     for (int d = 0; d < record.slice.count; ++d) {
       diagonals[d] = {{}, matrix.values[begin + d], static_cast<std::int32_t>(matrix.columns[begin + d] - pattern)};
     }

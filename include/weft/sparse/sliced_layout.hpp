@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -14,22 +15,31 @@ struct PlaceRecord {
   WEFT_FN void operator()(std::int64_t index) const { slices[index].record = starts[index]; }
 };
 
-/// What a product reads of a slice. With an encoding: the entries of the slice, if it has that encoding.
-template <class S, class Index>
-struct MeasureSlice {
-  SparseRows<S, Index> matrix;
-  int counted_encoding = -1;
+struct SliceTally {
+  std::int64_t product_bytes;
+  std::int64_t entries[encoding_count];
 
-  WEFT_FN std::int64_t operator()(std::int64_t index) const {
+  friend WEFT_FN SliceTally operator+(SliceTally a, const SliceTally& b) {
+    a.product_bytes += b.product_bytes;
+    for (int e = 0; e < encoding_count; ++e) a.entries[e] += b.entries[e];
+    return a;
+  }
+};
+
+template <class S, class Index>
+struct TallySlice {
+  SparseRows<S, Index> matrix;
+
+  WEFT_FN SliceTally operator()(std::int64_t index) const {
     const Slice slice = matrix.slices[index];
-    const Encoding encoding = slice.encoding;
     const SliceRows<S, Index> rows(matrix, index);
-    if (counted_encoding >= 0) return static_cast<int>(encoding) == counted_encoding ? rows.entries() : 0;
     std::int64_t bytes = std::int64_t{sizeof(Slice)} + Record<S, Index>::size(slice);
-    if (encoding < Encoding::diagonals) bytes += (rows.last - rows.first) * std::int64_t{sizeof(Index)};
-    if (encoding <= Encoding::narrow_rows) bytes += rows.entries() * std::int64_t{sizeof(S)};
-    if (encoding == Encoding::rows) bytes += rows.entries() * std::int64_t{sizeof(Index)};
-    return bytes;
+    if (slice.encoding < Encoding::diagonals) bytes += (rows.last - rows.first) * std::int64_t{sizeof(Index)};
+    if (slice.encoding <= Encoding::narrow_rows) bytes += rows.entries() * std::int64_t{sizeof(S)};
+    if (slice.encoding == Encoding::rows) bytes += rows.entries() * std::int64_t{sizeof(Index)};
+    SliceTally tally{bytes, {}};
+    tally.entries[static_cast<int>(slice.encoding)] = rows.entries();
+    return tally;
   }
 };
 
@@ -40,19 +50,23 @@ class SlicedLayout {
   /// Inspects the matrix on its backend, and waits for that.
   template <Backend B>
   WEFT_NOINLINE SlicedLayout(const B& backend, const RowArrays<S, Index>& arrays)
-      : count_(math::ceil_div(arrays.rows.rows, slice_rows)), slices_(backend, count_) {
-    // The scan turns the extra entry into the total.
+      : count_(math::ceil_div(arrays.rows.rows, slice_rows)), slices_(backend, count_), patterns_(backend, count_) {
+    const SparseRows<S, Index>& matrix = arrays.rows;
+    const std::int64_t cost = cost_of_slice(arrays);
+    const Buffer<Encoding> allowed(backend, matrix.rows);
     const Buffer<std::int64_t> starts(backend, count_ + 1);
-    const std::int64_t zero = 0;
-    Engine<B>::upload(backend, starts.data() + count_, &zero, sizeof zero);
-    Engine<B>::for_each(backend, count_, cost_of_slice(arrays),
-                        ChooseEncoding<S, Index>{arrays.rows, Engine<B>::is_device, slices_.data(), starts.data()});
+    Engine<B>::for_each(backend, count_, slice_rows, FindPattern<S, Index>{matrix, patterns_.data()});
+    Engine<B>::for_each(backend, matrix.rows, cost / slice_rows,
+                        CompareWithPattern<S, Index>{matrix, patterns_.data(), allowed.data()});
+    Engine<B>::for_each(backend, count_ + 1, cost,
+                        ChooseEncoding<S, Index>{matrix, patterns_.data(), allowed.data(), Engine<B>::is_device,
+                                                 slices_.data(), starts.data()});
     Engine<B>::exclusive_scan(backend, starts.data(), count_ + 1);
     Engine<B>::for_each(backend, count_, 1, PlaceRecord{slices_.data(), starts.data()});
     record_bytes_ = downloaded(backend, starts.data() + count_);
     records_ = Buffer<std::byte>(backend, record_bytes_);
     write_records(backend, arrays);
-    measure(backend, over(arrays.rows));
+    tally_ = reduce_indices<Sum>(backend, count_, TallySlice<S, Index>{over(matrix)});
     ++counters.inspections;
   }
 
@@ -60,7 +74,7 @@ class SlicedLayout {
   template <Backend B>
   void write_records(const B& backend, const RowArrays<S, Index>& arrays) {
     const std::int64_t cost = cost_of_slice(arrays);
-    Engine<B>::for_each(backend, count_, cost, WriteDiagonals<S, Index>{over(arrays.rows)});
+    Engine<B>::for_each(backend, count_, cost, WriteDiagonals<S, Index>{over(arrays.rows), patterns_.data()});
     Engine<B>::for_each(backend, count_ * slice_rows, cost / slice_rows, WriteEntries<S, Index>{over(arrays.rows)});
   }
 
@@ -70,36 +84,29 @@ class SlicedLayout {
     return matrix;
   }
 
-  std::int64_t bytes() const { return count_ * std::int64_t{sizeof(Slice)} + record_bytes_; }
-  std::int64_t product_bytes() const { return product_bytes_; }
+  std::int64_t bytes() const { return count_ * std::int64_t{sizeof(Slice) + sizeof(Index)} + record_bytes_; }
+  std::int64_t product_bytes() const { return tally_.product_bytes; }
+
   /// After the encoding that holds most entries.
-  const char* name() const { return name_; }
+  const char* name() const {
+    static constexpr const char* names[encoding_count] = {
+        "sliced: compressed rows", "sliced: compressed rows with 16-bit columns",
+        "sliced: jagged",          "sliced: jagged with 16-bit columns",
+        "sliced: diagonals",       "sliced: stencil"};
+    return names[std::max_element(tally_.entries, tally_.entries + encoding_count) - tally_.entries];
+  }
 
  private:
   std::int64_t cost_of_slice(const RowArrays<S, Index>& arrays) const {
     return slice_rows + arrays.entries / math::max<std::int64_t>(count_, 1);
   }
 
-  template <Backend B>
-  void measure(const B& backend, const SparseRows<S, Index>& matrix) {
-    static constexpr const char* names[encoding_count] = {
-        "sliced: compressed rows", "sliced: compressed rows with 16-bit columns",
-        "sliced: jagged",          "sliced: jagged with 16-bit columns",
-        "sliced: diagonals",       "sliced: stencil"};
-    product_bytes_ = reduce_indices<Sum>(backend, count_, MeasureSlice<S, Index>{matrix});
-    std::int64_t most = -1;
-    for (int e = 0; e < encoding_count; ++e) {
-      const std::int64_t entries = reduce_indices<Sum>(backend, count_, MeasureSlice<S, Index>{matrix, e});
-      if (entries > most) name_ = names[e];
-      most = math::max(most, entries);
-    }
-  }
-
   std::int64_t count_;
   Buffer<Slice> slices_;
+  Buffer<Index> patterns_;
   Buffer<std::byte> records_;
-  std::int64_t record_bytes_ = 0, product_bytes_ = 0;
-  const char* name_ = "";
+  std::int64_t record_bytes_ = 0;
+  SliceTally tally_{};
 };
 
 }  // namespace weft::detail

@@ -5,12 +5,14 @@
 
 #include "weft/backend/cuda/algorithms.cuh"
 #include "weft/backend/cuda/launch.cuh"
+#include "weft/backend/cuda/recording.cuh"
 
 namespace weft::detail {
 
 template <>
 struct Engine<Cuda> {
   static constexpr bool is_device = true;
+  using Recording = gpu::Recording;
 
   static Pool& pool() { return gpu::device_state(gpu::current_device()).memory; }
   static Block allocate(const Cuda& b, std::size_t bytes) { return gpu::allocate(b, bytes); }
@@ -76,7 +78,7 @@ struct Engine<Cuda> {
 
   static bool is_recording(const Cuda& b) {
     const gpu::OnDevice scope(b.device);
-    return gpu::Capture(b.stream).active;
+    return gpu::diversion != nullptr || gpu::Capture(b.stream).active;
   }
 
   static void order(const Cuda& first, const Cuda& second) {

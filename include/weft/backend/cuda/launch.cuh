@@ -4,7 +4,6 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 
 #include "weft/backend/buffer.hpp"
 #include "weft/backend/cuda/pass.cuh"
@@ -12,8 +11,6 @@
 
 /// The host's side of a pass.
 namespace weft::detail::gpu {
-
-inline int tune(const char* name, int otherwise) { const char* v = std::getenv(name); return v ? std::atoi(v) : otherwise; }
 
 /// What launching needs to know of a kernel.
 struct Kernel {
@@ -27,35 +24,33 @@ struct Kernel {
     const OutsideCapture scope;
     cudaFuncAttributes attributes{};
     check(cudaFuncGetAttributes(&attributes, function), "loading a kernel");
-    waits_for_predecessor = attributes.ptxVersion >= 90 && tune("T_PDL", 1);
+    waits_for_predecessor = attributes.ptxVersion >= 90;
     check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_per_multiprocessor, function, block_threads, 0),
           "loading a kernel");
     return *this;
   }
 };
 
-/// It depends on the length and the device alone, so sums repeat.
+/// It depends on sizes and the device alone, so sums repeat.
 struct Grid {
   std::int64_t blocks = 1;
   std::int64_t sliced_length = 0;
 
-  Grid(const Kernel& kernel, std::int64_t length, int multiprocessors) {
+  Grid(const Kernel& kernel, std::int64_t length, int multiprocessors, bool in_slices) {
     constexpr std::int64_t block_entries = block_warps * slice_rows, most_blocks = std::int64_t{1} << 30;
-    static const int waves = tune("T_WAVES", 1);
     const std::int64_t resident = std::int64_t{multiprocessors} * kernel.blocks_per_multiprocessor;
     blocks = std::clamp<std::int64_t>(math::ceil_div(length, block_threads), 1, resident);
     // A block pays for a reduction once, so then each stays for many tiles.
-    blocks = std::max(blocks, std::min(length / block_entries, kernel.has_epilogue ? waves * resident : most_blocks));
+    blocks = std::max(blocks, std::min(length / block_entries, kernel.has_epilogue ? resident : most_blocks));
     // Every warp gets as many slices as any other. What is left is shared out in strips, which evens the load.
-    sliced_length = length - length % (blocks * block_entries);
-    static const int strips = tune("T_STRIPS", 0);
-    if (strips && kernel.has_epilogue) sliced_length = 0;
+    if (in_slices) sliced_length = length - length % (blocks * block_entries);
   }
 };
 
-WEFT_NOINLINE inline void launch_pass(const Cuda& backend, const Kernel& kernel, const void* pass, Launch launch) {
+WEFT_NOINLINE inline void launch_pass(const Cuda& backend, const Kernel& kernel, const void* pass, Launch launch,
+                                      bool in_slices) {
   Device& device = device_state(backend.device);
-  Grid grid(kernel, launch.length, device.multiprocessors);
+  Grid grid(kernel, launch.length, device.multiprocessors, in_slices);
   const Capture capture(backend.stream);
 
   Buffer<std::byte> memory;
@@ -75,11 +70,17 @@ WEFT_NOINLINE inline void launch_pass(const Cuda& backend, const Kernel& kernel,
   cudaLaunchConfig_t config{};
   config.gridDim = static_cast<unsigned>(grid.blocks);
   config.blockDim = kernel.has_loop ? block_threads : 1;
-  config.stream = backend.stream;
+  config.stream = stream_to_launch_on(backend.stream);
   config.attrs = &early_start;
   config.numAttrs = kernel.waits_for_predecessor && !capture.active ? 1 : 0;
   void* arguments[] = {const_cast<void*>(pass), &launch, &grid.sliced_length, &workspace};
   check(cudaLaunchKernelExC(&config, kernel.function, arguments), "starting a kernel");
+}
+
+/// Short rows need a whole slice to keep enough loads in flight. Long or uneven ones are better shared out in strips.
+/// This ignores the layout, so that the order of a sum does not change when the matrix is inspected.
+inline bool suits_slices(const SparseSummary& matrix, std::int64_t rows) {
+  return matrix.longest_row <= 16 && 4 * matrix.longest_row * rows <= 5 * matrix.entries;
 }
 
 template <class Pass>
@@ -87,14 +88,17 @@ void run_pass(const Cuda& backend, const Pass& pass, const Launch& launch) {
   using Shape = PassShape<Pass>;
   if (!Shape::has_epilogue && launch.length == 0) return;
   const OnDevice scope(backend.device);
-  for_each_chunked_product(pass, launch, [&](const auto& product) {
+  bool in_slices = true;
+  for_each_product(pass, launch, [&](const auto& product) {
+    in_slices &= suits_slices(product.summary, product.matrix.rows);
+    if (product.chunk_sums == nullptr) return;
     const std::int64_t blocks = math::ceil_div(product.summary.entries / chunk_entries, block_warps);
     launch_kernel(backend.stream, blocks, block_threads, sum_chunks<std::remove_cvref_t<decltype(product)>>, product);
   });
   static const Kernel kernel = Kernel{reinterpret_cast<const void*>(pass_kernel<Pass>), Shape::has_loop,
                                       Shape::has_epilogue, sizeof(Totals<Pass>)}
                                    .measure();
-  launch_pass(backend, kernel, &pass, launch);
+  launch_pass(backend, kernel, &pass, launch, in_slices);
 }
 
 }  // namespace weft::detail::gpu

@@ -49,11 +49,13 @@ inline Device& device_state(int device) {
     check(cudaGetDeviceCount(&count), "looking for a GPU");
     auto all = std::make_unique<std::deque<Device>>(static_cast<std::size_t>(count));
     for (int d = 0; d < count; ++d) {
-      check(cudaDeviceGetAttribute(&(*all)[d].multiprocessors, cudaDevAttrMultiProcessorCount, d), "asking about a GPU");
+      check(cudaDeviceGetAttribute(&(*all)[d].multiprocessors, cudaDevAttrMultiProcessorCount, d),
+            "asking about a GPU");
     }
     return all.release();
   }();
-  if (static_cast<std::size_t>(device) >= devices->size()) fail({"there is no GPU ", device, " among ", devices->size()});
+  if (static_cast<std::size_t>(device) >= devices->size())
+    fail({"there is no GPU ", device, " among ", devices->size()});
   return (*devices)[static_cast<std::size_t>(device)];
 }
 
@@ -62,23 +64,27 @@ inline void attach_to_graph(cudaGraph_t graph, std::shared_ptr<void> pin) {
   using Pin = std::shared_ptr<void>;
   auto owned = std::make_unique<Pin>(std::move(pin));
   cudaUserObject_t object = nullptr;
-  check(cudaUserObjectCreate(
-            &object, owned.get(), [](void* held) { delete static_cast<Pin*>(held); }, 1, cudaUserObjectNoDestructorSync),
-        "giving memory to a graph");
+  check(
+      cudaUserObjectCreate(
+          &object, owned.get(), [](void* held) { delete static_cast<Pin*>(held); }, 1, cudaUserObjectNoDestructorSync),
+      "giving memory to a graph");
   owned.release();
   check(cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove), "giving memory to a graph");
 }
 
+/// A queue for the blocks of graphs, which is no stream's id.
+inline std::uint64_t graph_queue(std::uint64_t id, const void* owner) {
+  constexpr std::uint64_t top_bit = std::uint64_t{1} << 63, mixer = 0x9e3779b97f4a7c15;
+  return top_bit | (id * mixer + reinterpret_cast<std::uintptr_t>(owner));
+}
+
 /// A graph may be launched at any later time, so the blocks of a capture are never handed to anything else.
-inline Block acquire(Pool& pool, cudaStream_t stream, const Capture& capture, std::size_t bytes, bool may_reuse = true) {
-  if (!capture.active) {
-    unsigned long long id = 0;
-    check(cudaStreamGetId(stream, &id), "asking about a stream");
-    return pool.acquire({bytes, id, may_reuse, true});
-  }
+inline Block acquire(Pool& pool, cudaStream_t stream, const Capture& capture, std::size_t bytes,
+                     bool may_reuse = true) {
+  if (diversion != nullptr) return pool.acquire({bytes, diversion->queue, may_reuse, true});
+  if (!capture.active) return pool.acquire({bytes, id_of(stream), may_reuse, true});
   // The streams of one capture are branches that may run at once, so each has a queue of its own.
-  constexpr std::uint64_t captured = std::uint64_t{1} << 63, mixer = 0x9e3779b97f4a7c15;
-  const std::uint64_t queue = captured | (capture.id * mixer + reinterpret_cast<std::uintptr_t>(stream));
+  const std::uint64_t queue = graph_queue(capture.id, stream);
   if (std::shared_ptr<void> pin = pool.pin(queue)) attach_to_graph(capture.graph, std::move(pin));
   return pool.acquire({bytes, queue, may_reuse, false});
 }

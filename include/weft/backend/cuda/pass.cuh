@@ -10,10 +10,6 @@
 /// A pass is one kernel: the loop, and in the block that finishes last, the epilogue.
 namespace weft::detail::gpu {
 
-#ifndef TUNE_BLOCKS
-#define TUNE_BLOCKS 4
-#endif
-
 template <class Pass>
 struct PassShape;
 
@@ -21,9 +17,9 @@ template <class Indices, class... Steps>
 struct PassShape<IndexedTuple<Indices, Steps...>> {
   static constexpr bool has_loop = (runs_in_loop<Steps> || ...);
   static constexpr bool has_epilogue = ((Steps::kind != StepKind::store) || ...);
-  static constexpr bool is_wide = ((sizeof(typename decltype(Steps::term)::type) == 16) || ...);
+  static constexpr bool has_large_numbers = ((sizeof(typename decltype(Steps::term)::type) == 16) || ...);
   /// Bounds the registers. Without it, the rarest encoding of a product would set the occupancy for all.
-  static constexpr int blocks_per_multiprocessor = is_wide ? 2 : TUNE_BLOCKS;
+  static constexpr int blocks_per_multiprocessor = has_large_numbers ? 2 : 4;
 };
 
 /// Where the blocks of a grid leave their totals. The ticket is zero between kernels.
@@ -52,8 +48,8 @@ __device__ WEFT_INLINE void reduce_over_block([[maybe_unused]] Total& total) {
   }
 }
 
-/// True in one thread of the grid, once all blocks have left the loop. It then holds the totals of all, which are merged
-/// in the order of the blocks, not of their arrival.
+/// True in one thread of the grid, once all blocks have left the loop. It then holds the totals of all, which are
+/// merged in the order of the blocks, not of their arrival.
 template <std::size_t... I, class... Steps, class PassTotals>
 __device__ WEFT_INLINE bool reduce_over_grid(const IndexedTuple<std::index_sequence<I...>, Steps...>&,
                                              const Workspace<PassTotals>& workspace, PassTotals& totals) {

@@ -7,13 +7,6 @@
 /// The sparse product of one warp's tile: a whole slice or one of its strips. A lane takes one row of each strip.
 namespace weft::detail::gpu {
 
-#ifndef TUNE_JAGGED
-#define TUNE_JAGGED 4
-#endif
-#ifndef TUNE_STENCIL
-#define TUNE_STENCIL 2
-#endif
-
 /// A sparse product that has been computed for this tile.
 template <class T, int Strips>
 struct Staged {
@@ -26,12 +19,14 @@ struct Staged {
 template <bool IsStencil, int Strips, class T, class S, class Index, class X>
 __device__ WEFT_INLINE void multiply_diagonals(const Load<T, X>& x, const Record<S, Index>& record, std::int64_t first,
                                                T (&sums)[Strips]) {
-  constexpr int depth = Strips == 1 ? (IsStencil ? 5 : 4) : (IsStencil ? TUNE_STENCIL : 2);
+  constexpr int depth = Strips > 1 ? 2 : IsStencil ? 5 : 4;
   const int count = record.slice.count, top_strip = Strips == 1 ? static_cast<int>(first % slice_rows) / strip_rows : 0;
   const Diagonal<S>* const diagonals = record.diagonals();
   const S* const values = record.values() + top_strip * count * strip_rows + lane_index();
   const Load<T, X> own{&x[first + lane_index()], x.stride};
   const unsigned lane_bit = 1U << lane_index();
+  // Each round would otherwise wait for memory once more, to learn where in x to look.
+  if (lane_index() < count) prefetch(diagonals + lane_index());
 #pragma unroll 1
   for (int start = 0; start < count; start += depth) {
     S value[depth][Strips];
@@ -64,7 +59,7 @@ __device__ WEFT_INLINE void multiply_diagonals(const Load<T, X>& x, const Record
 /// `values` and `columns` begin with the strip, in which this lane's row has `length` entries.
 template <class T, class S, class Column, class X>
 __device__ WEFT_INLINE T multiply_jagged(const S* values, const Column* columns, const Load<T, X>& x, int length) {
-  constexpr int depth = TUNE_JAGGED;
+  constexpr int depth = 4;
   const unsigned lanes_above = (1U << lane_index()) - 1;
   T sum{};
   int position = 0;

@@ -6,14 +6,11 @@
 #include "weft/backend/cuda/warp.cuh"
 #include "weft/backend/row_product.hpp"
 
-/// The product of a strip of compressed rows. The lanes of a warp read consecutive entries, whichever rows those are in,
-/// and pass the products through shared memory to the lanes that own the rows.
+/// The product of a strip of compressed rows. The lanes of a warp read consecutive entries, whichever rows those are
+/// in, and pass the products through shared memory to the lanes that own the rows.
 namespace weft::detail::gpu {
 
-#ifndef TUNE_WINDOW
-#define TUNE_WINDOW 1024
-#endif
-inline constexpr int window_bytes = TUNE_WINDOW;
+inline constexpr int window_bytes = 1024;
 
 __device__ WEFT_INLINE void* window_of_warp() {
   __shared__ alignas(16) std::byte windows[block_warps][window_bytes];

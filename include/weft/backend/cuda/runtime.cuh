@@ -74,11 +74,19 @@ struct Capture {
   }
 };
 
+/// Unlike its address, this is never given to another stream.
+inline std::uint64_t id_of(cudaStream_t stream) {
+  unsigned long long id = 0;
+  check(cudaStreamGetId(stream, &id), "asking about a stream");
+  return id;
+}
+
 /// Before anything that waits. Unlike CUDA's own refusal, this leaves the capture intact.
 inline void refuse_under_capture(cudaStream_t stream) {
   if (!Capture(stream).active) return;
-  fail({"the host cannot wait for a stream that is being captured into a graph; keep results in Scalars, and copy from ",
-        "the host, build matrices and run solvers outside the capture"});
+  fail(
+      {"the host cannot wait for a stream that is being captured into a graph; keep results in Scalars, and copy from ",
+       "the host, build matrices and run solvers outside the capture"});
 }
 
 /// Runs `work(stream)` to its end on a stream of its own, whatever is being captured.
@@ -94,6 +102,18 @@ cudaError_t run_at_once(const F& work) {
   return status;
 }
 
+/// Where this thread's kernels and scratch memory go while it makes a `Recording`.
+struct Diversion {
+  cudaStream_t stream;
+  std::uint64_t queue;
+};
+
+inline thread_local const Diversion* diversion = nullptr;
+
+inline cudaStream_t stream_to_launch_on(cudaStream_t stream) {
+  return diversion != nullptr ? diversion->stream : stream;
+}
+
 /// Unlike <<<>>>, this reports its own failure and not one that the application has left behind.
 template <class... Parameters, class... Arguments>
 void launch_kernel(cudaStream_t stream, std::int64_t blocks, int threads, void (*kernel)(Parameters...),
@@ -101,7 +121,7 @@ void launch_kernel(cudaStream_t stream, std::int64_t blocks, int threads, void (
   cudaLaunchConfig_t config{};
   config.gridDim = static_cast<unsigned>(blocks);
   config.blockDim = static_cast<unsigned>(threads);
-  config.stream = stream;
+  config.stream = stream_to_launch_on(stream);
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "starting a kernel");
 }
 

@@ -29,6 +29,8 @@ __device__ WEFT_INLINE T load_once(const T* data) {
   }
 }
 
+__device__ WEFT_INLINE void prefetch(const void* data) { asm volatile("prefetch.global.L1 [%0];" ::"l"(data)); }
+
 /// The sum over all lanes, in lane 0.
 template <class T>
 __device__ WEFT_INLINE T warp_sum(T value) {

@@ -18,6 +18,7 @@ struct Side {
 
 template <class Threads, class Product>
 WEFT_NOINLINE void sum_chunks(const Product& product) {
+  if (product.chunk_sums == nullptr) return;
   const std::int64_t entries = product.summary.entries;
   for_each_range<Threads>(entries / chunk_entries, entries, [&](int, std::int64_t first, std::int64_t last) {
     for (std::int64_t chunk = first; chunk < last; ++chunk) {
@@ -50,7 +51,7 @@ void run_pass(const IndexedTuple<std::index_sequence<I...>, Steps...>& pass, con
   if (launch.stop != nullptr && *launch.stop != 0) return;
   auto totals = PassTotals::empty();
   if constexpr ((runs_in_loop<Steps> || ...)) {
-    for_each_chunked_product(pass, launch, [](const auto& product) { sum_chunks<Threads>(product); });
+    for_each_product(pass, launch, [](const auto& product) { sum_chunks<Threads>(product); });
     const auto loop = tuple_of(hoist_step<Side>(at<I>(pass))...);
     PassTotals partial[Threads::most];
     const int parts = for_each_range<Threads>(math::ceil_div(launch.length, tile_entries), launch.work,
