@@ -80,8 +80,8 @@ Value parse_value(Scanner& text, const Header& header) {
       }
     } else if (header.symmetry == Symmetry::skew_symmetric) {
       if (std::is_signed_v<Value> ? value == std::numeric_limits<Value>::min() : value != 0) {
-        text.fail({"the mirror image of ", value, " does not fit the ", type_name_of<Value>.bits, "-bit ",
-                   type_name_of<Value>.kind, " type"});
+        constexpr TypeName type = type_name_of<Value>;
+        text.fail({"the mirror image of ", value, " does not fit the ", type.bits, "-bit ", type.kind, " type"});
       }
     }
     return value;
