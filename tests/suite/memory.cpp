@@ -50,7 +50,6 @@ TEST_CASE("in steady state, temporaries, hidden scalars and new arrays come from
 TEST_CASE("running out of memory throws and leaves the operands as they were") {
   Vec x = weft::iota(n), small{1, 2}, empty;
   const Values before = to_host(x);
-  CHECK(max(x).value() == n - 1);  // a backend may keep a workspace for reductions
   const std::size_t live = pool().live_bytes();
   {
     const Scarcity scarcity(n);

@@ -77,7 +77,7 @@ TEST_CASE("entry-wise functions work on scalars") {
   CHECK(static_cast<bool>(s < 0));
 
   const weft::Scalar<Complex, test::B> z = Complex(3, 4);
-  CHECK((z * conj(z) / abs(z)).value() == Complex(5, 0));
+  CHECK((z * conj(z) / imag(z)).value() == Complex(6.25, 0));
 }
 
 TEST_CASE("real and conj of a real Scalar are numbers too, as generic code expects") {
