@@ -20,6 +20,13 @@ using test::Method;
 using test::Numbers;
 using test::Solved;
 
+// s3rmt3m3 takes tens of thousands of iterations, which is minutes under a sanitizer.
+#ifdef __SANITIZE_ADDRESS__
+constexpr bool skips_longest = true;
+#else
+constexpr bool skips_longest = false;
+#endif
+
 Entries read(const std::string& path) { return test::entries_of(weft::read_matrix_market<test::Csr<Complex>>(path)); }
 
 /// Under another order of summation, BiCGSTAB takes a quite different number of iterations for these.
@@ -50,6 +57,7 @@ void check_solve(Method method, const test::Reference& reference, const Entries&
 TEST_CASE("public matrices: the solvers take as many iterations as SciPy's" * test::needs_data()) {
   for (const test::Reference& reference : test::references("matrices")) {
     if (!reference.cg && !reference.bicgstab && !reference.gmres30) continue;
+    if (skips_longest && reference.file.starts_with("s3rmt3m3")) continue;
     CAPTURE(reference.file);
     const Entries A = read(reference.path);
     check_solve(Method::cg, reference, A, reference.cg);
@@ -58,7 +66,8 @@ TEST_CASE("public matrices: the solvers take as many iterations as SciPy's" * te
   }
 }
 
-TEST_CASE("public matrices: a tolerance that rounding puts out of reach is not claimed" * test::needs_data()) {
+TEST_CASE("public matrices: a tolerance that rounding puts out of reach is not claimed" *
+          doctest::skip(skips_longest || test::data_folder().empty())) {
   const Entries A = read(test::data_folder() + "/matrices/s3rmt3m3.mtx.gz");
   const Solved solved = test::solve(Method::cg, A, Numbers(A.rows, 1), {.rtol = 1e-8, .jacobi = true});
   CAPTURE(solved.iterations);

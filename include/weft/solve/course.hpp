@@ -78,7 +78,8 @@ class Course {
   std::int64_t cycle_iterations() const { return cycle_iterations_; }
 
  private:
-  static constexpr int fruitless_cycles_allowed = 3;
+  // A breakdown comes at a chance point of an erratic residual, so it says little about the next cycle.
+  static constexpr int fruitless_cycles_allowed = 3, fruitless_breakdowns_allowed = 10;
   static constexpr std::int64_t first_batch = 16, shortest_batch = 4;
 
   std::optional<Status> status_at(double r_norm) {
@@ -95,8 +96,10 @@ class Course {
     // A restart that the method had planned is not a setback, so any progress justifies it.
     const double enough = outcome_ == Outcome::running ? 1 - 16 * epsilon_ : 0.9;
     fruitless_cycles_ = r_norm < enough * best_ ? 0 : fruitless_cycles_ + 1;
-    if (cycle_iterations_ > 0 && fruitless_cycles_ < fruitless_cycles_allowed) return std::nullopt;
-    return outcome_ == Outcome::breakdown ? Status::breakdown : Status::stagnated;
+    const bool broke_down = outcome_ == Outcome::breakdown;
+    const int allowed = broke_down ? fruitless_breakdowns_allowed : fruitless_cycles_allowed;
+    if (cycle_iterations_ > 0 && fruitless_cycles_ < allowed) return std::nullopt;
+    return broke_down ? Status::breakdown : Status::stagnated;
   }
 
   /// Until the aim is met, at the rate so far.
