@@ -159,6 +159,12 @@ TEST_CASE("integers stay exact") {
   CHECK(to_host(abs(k) / 2 + weft::iota(3) + weft::ones(3)) == std::vector<std::int64_t>{big / 2 + 1, 5, 7});
 }
 
+TEST_CASE("integer division does not trap") {
+  constexpr std::int32_t least = std::numeric_limits<std::int32_t>::min();
+  const test::Vec<std::int32_t> a{-7, 7, 7, least}, b{2, 0, -1, -1};
+  CHECK(to_host(divide(a, b)) == std::vector<std::int32_t>{-3, 0, -7, least});
+}
+
 struct Clamp {
   double limit;
   const char* name;  // not for weft: only a static `name` is shown by explain

@@ -59,6 +59,18 @@ WEFT_FN auto ordered(T x) {
   return x;
 }
 
+/// Integer division never traps, since weft computes values that nobody reads, such as the other side of a `where`.
+template <class A, class B>
+WEFT_FN Joint<A, B> quotient(A a, B b) {
+  if constexpr (Integer<B>) {
+    if (b == 0) return 0;
+    if constexpr (std::is_signed_v<B>) {
+      if (b == -1) return static_cast<A>(0U - static_cast<std::make_unsigned_t<A>>(a));
+    }
+  }
+  return static_cast<Joint<A, B>>(a / b);
+}
+
 }  // namespace detail
 
 WEFT_UNARY(operator-, Negate, "-", static_cast<A>(-a))
@@ -74,7 +86,7 @@ WEFT_UNARY(cos, Cos, "cos", math::cos(floating(a)))
 WEFT_BINARY(operator+, Plus, "+", (static_cast<Joint<A, B>>(a + b)))
 WEFT_BINARY(operator-, Minus, "-", (static_cast<Joint<A, B>>(a - b)))
 WEFT_BINARY(multiply, Times, "*", (static_cast<Joint<A, B>>(a * b)))
-WEFT_BINARY(divide, Divide, "/", (static_cast<Joint<A, B>>(a / b)))
+WEFT_BINARY(divide, Divide, "/", quotient(a, b))
 WEFT_BINARY(pow, Pow, "pow", math::pow(floating(a), b))
 // A NaN on either side gives NaN, so that min and max do not depend on the order of the entries.
 WEFT_BINARY(minimum, Minimum, "minimum", ordered(a) < ordered(b) || math::is_nan(a) ? a : b)
