@@ -80,6 +80,15 @@ TEST_CASE("sparse views: nothing is copied or inspected, and new values are seen
   CHECK(test::counted_since(before).inspections == 0);
 }
 
+TEST_CASE("sparse views: a transposed product sees what the same fuse wrote to the values") {
+  Arrays arrays = two_by_three();
+  const Csr A = arrays.csr(2, 3);
+  const Vec x{1, 2};
+  Vec y;
+  weft::fuse(into(arrays.values) *= 10, into(y) = transpose(A) * x);
+  CHECK(to_host(y) == Values{10, 60, 20});
+}
+
 TEST_CASE("sparse views: one that opts in to a layout is told of new values") {
   for (const Layout layout : {Layout::sliced, Layout::automatic}) {
     Arrays arrays({0, 1, 2, 3, 4, 5, 6}, {0, 1, 2, 3, 4, 5}, Values(6, 2));
@@ -170,7 +179,7 @@ TEST_CASE("sparse views: without entries") {
 
 TEST_CASE("sparse views: threads may share a constant view or matrix") {
   Arrays arrays = two_by_three();
-  const Csr view = arrays.csr(2, 3), owner = view;
+  const Csr view = arrays.csr(2, 3), owner = test::matrix_from(test::entries_of(view));
   std::vector<int> wrong(3);
   std::vector<std::int64_t> inspections(3);
   std::vector<std::thread> threads;

@@ -111,6 +111,9 @@ struct SparseSummary {
   std::int64_t longest_row = 0;
   std::int64_t product_bytes = 0;  ///< of the matrix, read by one product
   const char* layout = "";
+  /// Unless null, the values are a copy of the user's, which `refresh(original, &backend)` renews before each product.
+  void (*refresh)(const void* original, const void* backend) = nullptr;
+  const void* original = nullptr;
 };
 
 }  // namespace weft::detail

@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "weft/backend/row_product.hpp"
 #include "weft/core/function_ref.hpp"
 #include "weft/eval/evaluation.hpp"
 #include "weft/plan/passes.hpp"
@@ -67,6 +68,9 @@ void run_pass(const B& backend, IndexedTuple<std::index_sequence<I...>, Steps...
       if (stop == nullptr || downloaded(backend, stop) == 0)
         at<0>(pass).call(at<0>(pass).term, at<0>(pass).destination);
     } else {
+      for_each_product(pass, launch, [&](const auto& product) {
+        if (product.summary.refresh != nullptr) product.summary.refresh(product.summary.original, &backend);
+      });
       Engine<B>::run(backend, pass, launch);
     }
   });

@@ -157,10 +157,15 @@ auto lower(const Node<SparseProduct<Adjoint>, MatrixLeaf, X>& node, Context<B> c
   using Stored = typename GatheredAs<decltype(operand.term)>::type;
   const auto x = in_memory<Stored>(operand, evaluation);
 
-  const auto* storage = &Access::storage(matrix);
-  if constexpr (Adjoint) storage = &storage->adjoint();
-  const auto ready = storage->for_product(evaluation.will_run() && !Engine<B>::is_recording(evaluation.backend()));
-  evaluation.use(storage->backend());
+  const auto& storage = Access::storage(matrix);
+  const bool counted = evaluation.will_run() && !Engine<B>::is_recording(evaluation.backend());
+  ReadyMatrix<storage_t<typename M::precision_type>, typename M::index_type> ready;
+  if constexpr (Adjoint) {
+    ready = storage.for_adjoint_product(counted);
+  } else {
+    ready = storage.for_product(counted);
+  }
+  evaluation.use(storage.backend());
   const bool has_chunks = ready.summary.longest_row >= chunk_entries;
   T* const chunk_sums = evaluation.template scratch<T>(has_chunks ? ready.summary.entries / chunk_entries : 0);
 

@@ -90,19 +90,21 @@ class SparseStorage {
     return {sliced_->over(arrays_.rows), {arrays_.entries, longest_row_, sliced_->product_bytes(), sliced_->name()}};
   }
 
-  /// The conjugate transpose, on whose rows the products run that would otherwise scatter.
-  WEFT_NOINLINE const SparseStorage& adjoint() const {
+  /// Likewise the conjugate transpose, on whose rows the products run that would otherwise scatter.
+  WEFT_NOINLINE ReadyMatrix<S, Index> for_adjoint_product(bool counted) const {
     const std::lock_guard lock(mutex_);
     if (!adjoint_) {
       Buffer<std::int64_t> order(backend_, arrays_.entries);
       adjoint_ = owning(backend_, adjoint_of(backend_, arrays_, order.data()), choice_);
       if (!owns_values() && choice_ == Layout::rows) adjoint_order_ = std::move(order);
-    } else if (adjoint_order_.data() != nullptr) {
-      // The user may have changed the values without saying so.
-      Engine<B>::for_each(backend_, arrays_.entries, 2,
-                          RefreshAdjoint<S>{arrays_.rows.values, adjoint_order_.data(), adjoint_->writable_});
     }
-    return *adjoint_;
+    ReadyMatrix<S, Index> ready = adjoint_->for_product(counted);
+    // The user may change the values without saying so, even by an earlier statement of the same `fuse`.
+    if (adjoint_order_.data() != nullptr) {
+      ready.summary.refresh = refresh_adjoint;
+      ready.summary.original = this;
+    }
+    return ready;
   }
 
   void use_layout(Layout layout) {
@@ -148,6 +150,13 @@ class SparseStorage {
                 " matrix stay on its compressed rows, which is slower: ", error.what()});
       choice_ = Layout::rows;
     }
+  }
+
+  static void refresh_adjoint(const void* original, const void* backend) {
+    const auto& self = *static_cast<const SparseStorage*>(original);
+    Engine<B>::for_each(
+        *static_cast<const B*>(backend), self.arrays_.entries, 2,
+        RefreshAdjoint<S>{self.arrays_.rows.values, self.adjoint_order_.data(), self.adjoint_->writable_});
   }
 
   void forget_adjoint() {
