@@ -72,6 +72,8 @@ WEFT_NOINLINE void multiply_strip_by_row(const Load<T, X> x, const Record<S, Ind
   }
 }
 
+inline constexpr std::size_t prefetch_bytes = 4096;
+
 /// False, with nothing written, if a pack would reach outside x.
 template <bool IsStencil, class T, class S, class Index, class X>
 WEFT_INLINE bool multiply_strip_in_packs(const X* x, std::int64_t cols, const Record<S, Index>& record,
@@ -87,7 +89,10 @@ WEFT_INLINE bool multiply_strip_in_packs(const X* x, std::int64_t cols, const Re
       if constexpr (IsStencil) {
         values = Pack<T>::all(static_cast<T>(diagonals[d].value));
       } else {
-        values = Pack<T>::load(record.values() + (strip * record.slice.count + d) * strip_rows + p * pack_lanes);
+        const S* const source = record.values() + (strip * record.slice.count + d) * strip_rows + p * pack_lanes;
+        // One stream of loads is too few for the hardware's prefetcher to fill a core's share of the bandwidth.
+        __builtin_prefetch(source + prefetch_bytes / sizeof(S));
+        values = Pack<T>::load(source);
       }
       return (values * Pack<T>::load(x + column + p * pack_lanes)).rounded();
     };
