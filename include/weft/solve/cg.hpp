@@ -64,8 +64,7 @@ class Cg {
   }
 
   void queue(const Iteration<Real, Backend>& it) {
-    it.fuse(into(system_.x) += unscale_ * (alpha * p),  //
-            into(p) = z() + beta * p);
+    update_x_and_p(it.stop_word);
     it.fuse(into(q) = system_.A * p,    //
             into(pq) = real_dot(p, q),  //
             into(it.stop) = elementwise(JudgeDefiniteness<Real>{it.judge}, rz, pq, last_rz, alpha),
@@ -82,10 +81,14 @@ class Cg {
 
   void finish(std::int64_t /*iterations*/, Outcome outcome) {
     // After any other outcome the last update has been made, or is not finite.
-    if (outcome == Outcome::running || outcome == Outcome::small_residual) system_.x += unscale_ * (alpha * p);
+    if (outcome == Outcome::running || outcome == Outcome::small_residual) update_x_and_p(nullptr);
   }
 
  private:
+  void update_x_and_p(const std::int32_t* stop) {
+    fuse_until(stop, into(system_.x) += unscale_ * (alpha * p), into(p) = z() + beta * p);
+  }
+
   auto store_z() { return system_.template precondition<stores_z>(q, r); }
   auto z() const { return system_.template preconditioned<stores_z>(q, r); }
 

@@ -8,18 +8,6 @@
 #include "weft/sparse/diagonal.hpp"
 
 namespace weft {
-namespace detail {
-
-/// The row, if its inverse is of no use, and otherwise `none`.
-struct RowIfUnusable {
-  std::int64_t none;
-  template <class T>
-  WEFT_FN std::int64_t operator()(T inverse, std::int64_t row) const {
-    return math::is_finite(inverse) && !(inverse == T(0)) ? none : row;
-  }
-};
-
-}  // namespace detail
 
 /// The preconditioner that divides by the diagonal of a sparse matrix, as it was when given. Solvers fuse it into their
 /// passes. Write `Jacobi(A)`: `Vec` is deduced.
@@ -36,11 +24,8 @@ class Jacobi : public detail::AppliedAsFormula<Jacobi<Vec>> {
   void update(const M& A) {
     if (A.rows() != A.cols())
       detail::fail({"Jacobi needs a square matrix, but A is ", detail::shape_text(detail::shape_of(A))});
-    Vec inverse = detail::diagonal_of(A);
-    inverse = divide(real_t<Vec>{1}, inverse);
-    const std::int64_t n = A.rows();
-    const std::int64_t row = n > 0 ? min(elementwise(detail::RowIfUnusable{n}, inverse, iota(n))).value() : n;
-    if (row < n) {
+    Vec inverse = detail::inverse_diagonal_of(A);
+    if (const std::int64_t row = detail::first_zero_or_not_finite(inverse); row < A.rows()) {
       detail::fail({"Jacobi cannot divide by the diagonal entry of row ", row,
                     ": it is missing, zero, not finite or too close to zero (rows count from 0)"});
     }

@@ -4,8 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "weft/backend/host/threads.hpp"
-#include "weft/backend/host/tile.hpp"
+#include "weft/backend/host/loop.hpp"
 
 namespace weft::detail::host {
 
@@ -28,37 +27,27 @@ WEFT_NOINLINE void sum_chunks(const Product& product) {
   });
 }
 
-template <class PassTotals, std::size_t... I, class... Steps>
-PassTotals run_tiles(const IndexedTuple<std::index_sequence<I...>, Steps...>& loop, const Launch launch,
-                     std::int64_t tile, std::int64_t last_tile) {
-  // Lanes, tiles, blocks and threads are summed in turn, so rounding errors grow far more slowly than the length.
-  constexpr std::int64_t block_tiles = 256;
-  auto totals = PassTotals::empty();
-  while (tile < last_tile) {
-    auto block = PassTotals::empty();
-    for (const std::int64_t block_end = math::min(tile + block_tiles, last_tile); tile < block_end; ++tile) {
-      const std::int64_t first = tile * tile_entries, last = math::min(first + tile_entries, launch.length);
-      ((launch.runs(I) ? run_tile(at<I>(loop), first, last, at<I>(block.values)) : void()), ...);
-    }
-    totals.merge(block);
+template <class Step, class Total>
+WEFT_INLINE LoopStep loop_step([[maybe_unused]] const Step& step, [[maybe_unused]] Total& total) {
+  if constexpr (Step::kind == StepKind::store) {
+    return {run_tile<Step>, &step};
+  } else if constexpr (Step::kind == StepKind::reduce) {
+    return {run_tile<Step>, &step, &folding_of<typename Step::fold_type, Total>, &total};
+  } else {
+    return {};
   }
-  return totals;
 }
 
 template <class Threads, std::size_t... I, class... Steps>
 void run_pass(const IndexedTuple<std::index_sequence<I...>, Steps...>& pass, const Launch& launch) {
-  using PassTotals = Totals<Tuple<Steps...>>;
   if (launch.stop != nullptr && *launch.stop != 0) return;
-  auto totals = PassTotals::empty();
+  auto totals = Totals<Tuple<Steps...>>::empty();
   if constexpr ((runs_in_loop<Steps> || ...)) {
     for_each_product(pass, launch, [](const auto& product) { sum_chunks<Threads>(product); });
-    const auto loop = tuple_of(hoist_step<Side>(at<I>(pass))...);
-    PassTotals partial[Threads::most];
-    const int parts = for_each_range<Threads>(math::ceil_div(launch.length, tile_entries), launch.work,
-                                              [&](int part, std::int64_t first, std::int64_t last) {
-                                                partial[part] = run_tiles<PassTotals>(loop, launch, first, last);
-                                              });
-    for (int part = 0; part < parts; ++part) totals.merge(partial[part]);
+    const Tuple<decltype(hoist_step<Side>(at<I>(pass)))...> loop{{hoist_step<Side>(at<I>(pass))}...};
+    LoopStep steps[] = {loop_step(at<I>(loop), at<I>(totals.values))...};
+    AnyTotal partial[1 + 2 * Threads::most * (int{Steps::kind == StepKind::reduce} + ...)];
+    run_loop<Threads>(steps, launch, partial);
   }
   run_epilogue<Side>(pass, launch, totals);
 }

@@ -121,7 +121,7 @@ WEFT_INLINE bool is_contiguous(const Term& term) {
 // Terms are passed by value, so that the compiler knows that no store changes their pointers.
 
 template <class S, class Term>
-WEFT_NOINLINE void store_tile(const Term term, const Destination destination, std::int64_t i, std::int64_t last) {
+WEFT_INLINE void store_tile(const Term term, const Destination destination, std::int64_t i, std::int64_t last) {
   S* const out = static_cast<S*>(destination.data);
   if constexpr (fits_packs<Term> && Packable<S>) {
     if (destination.stride == 1 && is_contiguous(term)) {
@@ -132,7 +132,7 @@ WEFT_NOINLINE void store_tile(const Term term, const Destination destination, st
 }
 
 template <class Fold, class Term>
-WEFT_NOINLINE typename Term::type reduce_tile(const Term term, std::int64_t i, std::int64_t last) {
+WEFT_INLINE typename Term::type reduce_tile(const Term term, std::int64_t i, std::int64_t last) {
   using T = typename Term::type;
   T total = Fold::template identity<T>();
   if constexpr (fits_packs<Term>) {
@@ -146,26 +146,25 @@ WEFT_NOINLINE typename Term::type reduce_tile(const Term term, std::int64_t i, s
   return total;
 }
 
-template <class Step, class Term, class Total>
-WEFT_INLINE void run_term(const Step& step, const Term& term, std::int64_t first, std::int64_t last,
-                          [[maybe_unused]] Total& total) {
+template <class Step, class Term>
+WEFT_INLINE void run_term([[maybe_unused]] const Step& step, const Term& term, std::int64_t first, std::int64_t last,
+                          [[maybe_unused]] void* total) {
   if constexpr (Step::kind == StepKind::store) {
     store_tile<typename Step::stored>(term, step.destination, first, last);
   } else {
-    total = typename Step::fold_type{}(total, reduce_tile<typename Step::fold_type>(term, first, last));
+    auto& so_far = *static_cast<typename Step::type*>(total);
+    so_far = typename Step::fold_type{}(so_far, reduce_tile<typename Step::fold_type>(term, first, last));
   }
 }
 
-template <class Step, class Total>
-WEFT_INLINE void run_tile([[maybe_unused]] const Step& step, [[maybe_unused]] std::int64_t first,
-                          [[maybe_unused]] std::int64_t last, [[maybe_unused]] Total& total) {
-  if constexpr (runs_in_loop<Step>) {
-    if constexpr (usage_of<Step>.products > 0) {
-      Stage<usage_of<Step>.products> stage(first, static_cast<int>(last - first));
-      run_term(step, fold(step.term, stage), first, last, total);
-    } else {
-      run_term(step, step.term, first, last, total);
-    }
+template <class Step>
+void run_tile(const void* erased_step, std::int64_t first, std::int64_t last, void* total) {
+  const Step& step = *static_cast<const Step*>(erased_step);
+  if constexpr (usage_of<Step>.products > 0) {
+    Stage<usage_of<Step>.products> stage(first, static_cast<int>(last - first));
+    run_term(step, fold(step.term, stage), first, last, total);
+  } else {
+    run_term(step, step.term, first, last, total);
   }
 }
 
