@@ -4,8 +4,13 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+
+// At -O1, GCC takes an empty member of CUB's dispatchers for uninitialised.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
+#pragma GCC diagnostic pop
 
 #include "weft/backend/buffer.hpp"
 #include "weft/backend/cuda/policy.cuh"
