@@ -1,5 +1,4 @@
 // A whole weft program: read a matrix, solve with CG and Jacobi on all cores, report.
-#include <iostream>
 
 #include <weft/io.hpp>
 #include <weft/weft.hpp>

@@ -1,5 +1,5 @@
 # <weft/cuda.cuh>: the Cuda backend.
-weft_needs(CUDAToolkit 12)
+weft_needs(CUDAToolkit 13)
 
 # nvcc only warns when device code calls a host function, and then drops the call, so those warnings become errors.
 # --expt-relaxed-constexpr must stay out: it silently miscompiles std::complex in kernels.

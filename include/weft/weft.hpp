@@ -2,6 +2,8 @@
 
 /// All of weft that needs only the standard library. See also <weft/io.hpp> and <weft/cuda.cuh>.
 
+#include <iostream>  // results, plans and arrays are made to be printed
+
 #include "weft/backend/openmp/openmp.hpp"
 #include "weft/backend/serial/serial.hpp"
 #include "weft/dense/array.hpp"

@@ -1,10 +1,13 @@
 // What only the GPU has: the user's streams, device memory and graphs.
 
+#include <atomic>
 #include <cmath>
 #include <cstdint>
+#include <thread>
 #include <vector>
 
 #include "cuda/stream.cuh"
+#include "support/solving.hpp"
 
 namespace {
 
@@ -122,6 +125,27 @@ TEST_CASE("work is ordered after the user's kernels, also on another operand's s
 
   const Vec adopted = target + 1.0;
   CHECK(adopted.space().backend() == second.backend);
+}
+
+TEST_CASE("a replayed solve has the bits of a queued one, while another thread synchronises the device") {
+  const test::Stream stream;
+  const auto A = weft::laplacian<test::Csr<>>({100, 100}, stream.backend);
+  const test::Csr<> elsewhere(A, weft::Cuda{});  // on another stream than x, so its solves are not replayed
+  Vec b(A.range()), queued(A.domain());
+  b = 1.0;
+  const auto expected = test::solve(test::Method::cg, elsewhere, b, queued);
+
+  std::atomic<int> failures = 0;
+  const std::jthread other([&](std::stop_token stop) {
+    while (!stop.stop_requested()) failures += cudaDeviceSynchronize() != cudaSuccess;
+  });
+  for (int k = 0; k < 10; ++k) {
+    Vec replayed(A.domain());
+    CHECK(test::solve(test::Method::cg, A, b, replayed).iterations == expected.iterations);
+    CHECK(to_host(replayed) == to_host(queued));
+  }
+  CHECK(expected.iterations > 100);
+  CHECK(failures == 0);
 }
 
 TEST_CASE("a view takes device memory and refuses host memory") {

@@ -26,6 +26,32 @@ static_assert(std::is_same_v<decltype(Vec().size()), std::int64_t>);
 static_assert(std::is_nothrow_move_constructible_v<Vec> && std::is_nothrow_move_assignable_v<Vec>);
 static_assert(!std::is_convertible_v<int, Vec>, "a number is not a length unless the user says so");
 
+TEST_CASE("assigning values from the host keeps the shape and the memory") {
+  Vec x(3), empty;
+  const auto head = x.slice(0, 2);
+  x = {7, 8, 9};
+  CHECK(to_host(head) == Values{7, 8});
+  x = std::vector<float>{1, 2, 3};
+  head = {4, 5};
+  CHECK(to_host(x) == Values{4, 5, 3});
+  CHECK_THROWS_WITH_AS((x = {1, 2}), doctest::Contains("(3) and (2)"), Error);
+  empty = Values{1, 2};
+  CHECK(to_host(empty) == Values{1, 2});
+  x = {};
+  CHECK(x.size() == 0);
+
+  Mat M(2, 2);
+  M = {{1, 2}, {3, 4}};
+  swap(M.row(0), M.row(1));
+  CHECK(to_host(M) == Values{3, 4, 1, 2});
+  CHECK_THROWS_AS((M = {{1, 2}}), Error);
+}
+
+TEST_CASE("an integer that the array cannot hold is refused, not cut") {
+  const test::Vec<int> k{1, 2};
+  CHECK_THROWS_WITH_AS(k == 4294967297LL, doctest::Contains("4294967297 does not fit the 32-bit"), Error);
+}
+
 TEST_CASE("extents or a space give zeros") {
   for (const int n : test::lengths) {
     CAPTURE(n);

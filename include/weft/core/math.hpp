@@ -142,3 +142,19 @@ WEFT_FN auto pow(Base base, Exponent exponent) {
 }
 
 }  // namespace weft::detail::math
+
+namespace weft {
+
+// For the functors of `elementwise`, which get complex entries as `weft::complex`.
+
+template <class T>
+WEFT_FN T abs(complex<T> z) {
+  return detail::math::abs(z);
+}
+
+template <class T>
+WEFT_FN complex<T> conj(complex<T> z) {
+  return detail::math::conj(z);
+}
+
+}  // namespace weft

@@ -60,23 +60,25 @@ class Array : public detail::Shaped<P, Rank, B, D> {
   explicit Array(Rows rows, Cols cols, const B& backend = {}, const D& distribution = {})
       : Array(space_type(rows, cols, backend, distribution)) {}
 
-  /// A copy of all values, which are in host memory.
-  Array(const space_type& space, std::span<const value_type> values) : Base(space) {
+  /// A copy of all values, row by row, from a `std::span`, a `std::vector` or the like in host memory.
+  template <detail::NumberList List>
+  Array(const space_type& space, const List& values) : Base(space) {
+    static_assert(detail::Complex<Stored> || !detail::Complex<detail::element_of<List>>,
+                  "weft: a complex value does not become real by itself; use real(), imag() or abs()");
     if (std::ssize(values) != space.size()) {
-      detail::fail({values.size(), " values do not fill the shape ", detail::shape_text(space.extents())});
+      detail::fail({std::size(values), " values do not fill the shape ", detail::shape_text(space.extents())});
     }
-    buffer_ = detail::uploaded(space.backend(), detail::kernel_pointer(values.data()), space.size());
+    buffer_ =
+        detail::transferred<Stored>(space.backend(), detail::kernel_pointer(std::data(values)), space.size(), Serial{});
   }
-  Array(std::span<const value_type> values, const B& backend = {}, const D& distribution = {})
+  template <detail::NumberList List>
     requires(Rank == 1)
-      : Array(space_type(values.size(), backend, distribution), values) {}
-  /// For `Vec x = std::span(values)`, which would otherwise need two conversions.
-  template <std::size_t Extent>
-    requires(Rank == 1)
-  Array(std::span<value_type, Extent> values) : Array(space_type(values.size()), values) {}
-  template <detail::Integer Rows, detail::Integer Cols>
+  explicit(!std::is_same_v<detail::element_of<List>, value_type>)
+      Array(const List& values, const B& backend = {}, const D& distribution = {})
+      : Array(space_type(std::size(values), backend, distribution), values) {}
+  template <detail::Integer Rows, detail::Integer Cols, detail::NumberList List>
     requires(Rank == 2)
-  Array(Rows rows, Cols cols, std::span<const value_type> values, const B& backend = {}, const D& distribution = {})
+  Array(Rows rows, Cols cols, const List& values, const B& backend = {}, const D& distribution = {})
       : Array(space_type(rows, cols, backend, distribution), values) {}
 
   Array(std::initializer_list<value_type> values)
@@ -159,6 +161,26 @@ class Array : public detail::Shaped<P, Rank, B, D> {
     return *this;
   }
 
+  /// Values from the host are assigned like a formula: the space is kept, and only an empty array adopts a shape.
+  template <detail::NumberList List>
+  Array& operator=(const List& values) {
+    if constexpr (Rank == 1) {
+      return take_entries(Array(space_type(std::size(values), this->space().backend()), values));
+    } else {
+      return take_entries(Array(this->space(), values));
+    }
+  }
+  /// Except that `x = {}` empties x.
+  Array& operator=(
+      std::initializer_list<std::conditional_t<Rank == 1, value_type, std::initializer_list<value_type>>> values) {
+    if (values.size() == 0) return *this = Array();
+    if constexpr (Rank == 1) {
+      return *this = std::span(values.begin(), values.size());
+    } else {
+      return take_entries(Array(Array<P, Rank>(values), this->space().backend()));
+    }
+  }
+
   /// The memory of this rank, where the backend computes.
   std::span<value_type> local() & { return {data(), static_cast<std::size_t>(this->size())}; }
   std::span<const value_type> local() const& { return {data(), static_cast<std::size_t>(this->size())}; }
@@ -183,6 +205,11 @@ class Array : public detail::Shaped<P, Rank, B, D> {
   value_type* data() const { return reinterpret_cast<value_type*>(buffer_.data()); }
   static std::int64_t stride() { return 1; }
   void reshape_uninitialised(const space_type& space) { *this = Array(detail::Access{}, space); }
+
+  Array& take_entries(const Array& other) {
+    fuse(into(*this) = other);
+    return *this;
+  }
 
   void copy_entries(const Array& other) {
     Engine::copy(this->space().backend(), data(), other.data(), detail::bytes_for(this->size(), sizeof(Stored)));

@@ -168,9 +168,11 @@ class FunctionOperator {
 
   template <Dense X, Dense Y>
   void apply(const X& x, Y&& y) const {
-    static_assert(std::is_invocable_v<const F&, View<const array_for<X>>, View<array_for<Y>>>,
+    View<const array_for<X>> in(x);
+    View<array_for<Y>> out(y);
+    static_assert(std::is_invocable_v<const F&, decltype(in)&, decltype(out)&>,
                   "weft: make_operator needs an f(View<const Vec> x, View<Vec> y) that is not mutable");
-    f_(View<const array_for<X>>(x), View<array_for<Y>>(y));
+    f_(in, out);
   }
 
  private:

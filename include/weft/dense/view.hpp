@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
+#include <iterator>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -55,6 +57,15 @@ concept Dense = Expression<T> && (rank_of<T> > 0) && (role_of<T>() != Role::node
 template <class E>
 concept ArrayExpression = Expression<E> && (rank_of<E> > 0);
 
+template <class R>
+using element_of = std::remove_cvref_t<decltype(*std::data(std::declval<const R&>()))>;
+
+/// Consecutive numbers in host memory, such as a `std::vector` or a `std::span`.
+template <class R>
+concept IntegerList = Integer<element_of<R>>;
+template <class R>
+concept NumberList = Number<element_of<R>>;
+
 /// The container that holds the value of `E`.
 template <class E>
 using array_for = Array<precision_of<E>, rank_of<E>, backend_for<E>,
@@ -96,7 +107,23 @@ class View : public detail::ShapedLike<A> {
     fuse(into(*this) = std::forward<E>(e));
     return *this;
   }
+  /// Copies all values, row by row, from host memory.
+  template <detail::NumberList List>
+  const View& operator=(const List& values) const {
+    return *this = Owner(this->space(), values);
+  }
+  const View& operator=(std::initializer_list<typename A::value_type> values) const {
+    return *this = std::span(values.begin(), values.size());
+  }
   // NOLINTEND(misc-unconventional-assign-operator, bugprone-unhandled-self-assignment)
+
+  /// Exchanges the entries. `std::swap`, called by that name, would assign each view to the other.
+  friend void swap(const View& a, const View& b)  // NOLINT(performance-noexcept-swap, bugprone-exception-escape)
+    requires is_writable
+  {
+    Owner kept;
+    fuse(into(kept) = a, into(a) = b, into(b) = kept);
+  }
 
   /// The memory of this rank, where the backend computes.
   std::span<element_type> local() const {

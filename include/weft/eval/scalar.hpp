@@ -30,6 +30,9 @@ class Scalar {
   Scalar(const N& number, const B& backend) : Scalar(number) {
     place(backend);
   }
+  /// Zero, placed like the arrays of `space`.
+  template <int Rank, class D>
+  explicit Scalar(const Space<Rank, B, D>& space) : Scalar(0, space.backend()) {}
   template <detail::Expression E>
     requires(!std::is_same_v<std::remove_cvref_t<E>, Scalar>)
   Scalar(E&& e) {  // NOLINT(bugprone-forwarding-reference-overload)

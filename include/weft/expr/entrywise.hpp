@@ -3,6 +3,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "weft/core/error.hpp"
 #include "weft/expr/node.hpp"
 
 /// How entry-wise nodes are built: operands are brought to one real type first, so that kernels never convert.
@@ -44,6 +45,12 @@ WEFT_INLINE auto converted(const E& e) {
   if constexpr (std::is_same_v<Wanted, compute_of<E>>) {
     return e;
   } else if constexpr (is_literal<E>) {
+    if constexpr (Integer<Wanted> && Integer<compute_of<E>>) {
+      if (!std::cmp_equal(+static_cast<Wanted>(e.value), +e.value)) {
+        fail({e.value, " does not fit the ", 8 * sizeof(Wanted),
+              "-bit integers of the array; use cast<P>() on the array"});
+      }
+    }
     return Literal<Wanted>{convert<Wanted>(e.value)};
   } else {
     return map_entries(Convert<Wanted>{}, e);

@@ -188,8 +188,9 @@ auto where(C&& condition, A&& a, B&& b) {
 template <class L, class R>
   requires detail::Operands<L, R>
 auto operator*(L&& left, R&& right) {
-  static_assert(detail::rank_of<detail::operand_t<L>> == 0 || detail::rank_of<detail::operand_t<R>> == 0,
-                "weft: * between dense arrays is not entry-wise; use multiply() or dot()");
+  static_assert(
+      detail::rank_of<detail::operand_t<L>> == 0 || detail::rank_of<detail::operand_t<R>> == 0,
+      "weft: * between dense arrays is not entry-wise; use multiply() or dot(), or a Csr for a matrix product");
   return multiply(std::forward<L>(left), std::forward<R>(right));
 }
 

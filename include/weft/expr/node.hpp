@@ -34,6 +34,9 @@ struct Node {
   // With a name, it goes through `operand`, which refuses to repeat a reduction.
   number_type value() const& requires(traits::rank == 0) { return evaluate_number(operand(*this)); }
   operator number_type() const& requires(traits::rank == 0) { return value(); }
+  // As on the std::complex that it stands for.
+  auto real() && requires(traits::rank == 0) { return std::real(evaluate_number(*this)); }
+  auto imag() && requires(traits::rank == 0) { return std::imag(evaluate_number(*this)); }
   // clang-format on
 };
 
@@ -83,7 +86,7 @@ namespace weft {
 
 template <class Char, class CharTraits, detail::ScalarExpression E>
 std::basic_ostream<Char, CharTraits>& operator<<(std::basic_ostream<Char, CharTraits>& out, E&& scalar) {
-  return out << std::forward<E>(scalar).value();
+  return out << +std::forward<E>(scalar).value();  // a byte is a number here, not a character
 }
 
 }  // namespace weft

@@ -10,6 +10,15 @@
 
 namespace weft {
 
+/// The rows from `first` up to but not including `last`.
+struct RowRange {
+  std::int64_t first, last;
+
+  auto begin() const { return std::views::iota(first, last).begin(); }
+  auto end() const { return std::views::iota(first, last).end(); }
+  std::int64_t size() const { return last - first; }
+};
+
 /// Collects contributions to the entries of a sparse matrix, in any order. One thread at a time may use it.
 template <detail::SparseMatrix M>
 class Assembler {
@@ -24,7 +33,7 @@ class Assembler {
   }
 
   /// The rows that this rank will own.
-  auto my_rows() const { return std::views::iota(std::int64_t{0}, added_.rows); }
+  RowRange my_rows() const { return {0, added_.rows}; }
 
   /// Adds to the entry in row `i` and column `j`. `finish` reports a position outside the matrix.
   template <detail::Integer I, detail::Integer J>

@@ -23,14 +23,6 @@ struct Triplets {
 
 namespace detail {
 
-template <class R>
-using element_of = std::remove_cvref_t<decltype(*std::data(std::declval<const R&>()))>;
-
-template <class R>
-concept IntegerList = Integer<element_of<R>>;
-template <class R>
-concept NumberList = Number<element_of<R>>;
-
 template <Integer I>
 bool is_within(I index, std::int64_t extent) {
   return std::cmp_greater_equal(index, 0) && std::cmp_less(index, extent);

@@ -64,17 +64,9 @@ WEFT_NOINLINE inline void launch_pass(const Cuda& backend, const Kernel& kernel,
     workspace = {reinterpret_cast<unsigned*>(memory.data()), memory.data() + ticket_bytes};
   }
 
-  cudaLaunchAttribute early_start{};
-  early_start.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  early_start.val.programmaticStreamSerializationAllowed = 1;
-  cudaLaunchConfig_t config{};
-  config.gridDim = static_cast<unsigned>(grid.blocks);
-  config.blockDim = kernel.has_loop ? block_threads : 1;
-  config.stream = stream_to_launch_on(backend.stream);
-  config.attrs = &early_start;
-  config.numAttrs = kernel.waits_for_predecessor && !capture.active ? 1 : 0;
   void* arguments[] = {const_cast<void*>(pass), &launch, &grid.sliced_length, &workspace};
-  check(cudaLaunchKernelExC(&config, kernel.function, arguments), "starting a kernel");
+  start(backend.stream, {kernel.function, grid.blocks, kernel.has_loop ? block_threads : 1, arguments,
+                         kernel.waits_for_predecessor && !capture.active});
 }
 
 /// Short rows need a whole slice to keep enough loads in flight. Long or uneven ones are better shared out in strips.

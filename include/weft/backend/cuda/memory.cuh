@@ -5,7 +5,7 @@
 #include <deque>
 #include <memory>
 
-#include "weft/backend/cuda/runtime.cuh"
+#include "weft/backend/cuda/start.cuh"
 #include "weft/backend/pool.hpp"
 
 /// Device memory. A released block is reused only by the stream that had it, so no one waits for it to fall idle.

@@ -25,17 +25,17 @@ class Recording {
   /// Runs nothing. `work` must do nothing but evaluate formulas whose operands are all on `backend`.
   Recording(const Cuda& backend, FunctionRef<> work) : backend_(backend) {
     const OnDevice scope(backend.device);
-    // The default stream cannot be captured, so the kernels are diverted to a stream that can.
-    cudaStream_t stream = nullptr;
-    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), activity);
-    const Unique<cudaStream_t, cudaStreamDestroy> owned_stream(stream);
+    // Not a stream capture, during which another thread's cudaDeviceSynchronize would fail.
+    cudaGraph_t nodes = nullptr;
+    check(cudaGraphCreate(&nodes, 0), activity);
+    const Unique<cudaGraph_t, cudaGraphDestroy> graph(nodes);
     // This thread's next recording for the same stream reuses the scratch memory.
-    const Diversion to_graph{stream, graph_queue(id_of(backend.stream), &diversion)};
+    Diversion to_graph{nodes, graph_queue(id_of(backend.stream), &diversion)};
     memory_ = device_state(backend.device).memory.pin(to_graph.queue);
     workspaces_ = device_state(backend.device).workspaces.pin(to_graph.queue);
 
     const std::int64_t passes_before = counters.passes;
-    const Unique<cudaGraph_t, cudaGraphDestroy> graph(capture(to_graph, work));
+    divert(to_graph, work);
     passes_ = std::exchange(counters.passes, passes_before) - passes_before;
     cudaGraphExec_t executable = nullptr;
     check(cudaGraphInstantiate(&executable, graph.get()), activity);
@@ -51,22 +51,12 @@ class Recording {
  private:
   static constexpr const char* activity = "recording a graph";
 
-  static cudaGraph_t capture(const Diversion& to_graph, FunctionRef<> work) {
-    cudaGraph_t graph = nullptr;
-    const auto end = [&] {
-      diversion = nullptr;
-      return cudaStreamEndCapture(to_graph.stream, &graph);
-    };
-    check(cudaStreamBeginCapture(to_graph.stream, cudaStreamCaptureModeRelaxed), activity);
+  static void divert(Diversion& to_graph, FunctionRef<> work) {
+    struct Scope {
+      ~Scope() { diversion = nullptr; }
+    } scope;
     diversion = &to_graph;
-    try {
-      work();
-    } catch (...) {
-      if (end() == cudaSuccess) cudaGraphDestroy(graph);
-      throw;
-    }
-    check(end(), activity);
-    return graph;
+    work();
   }
 
   Cuda backend_;

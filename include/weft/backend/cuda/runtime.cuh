@@ -102,27 +102,4 @@ cudaError_t run_at_once(const F& work) {
   return status;
 }
 
-/// Where this thread's kernels and scratch memory go while it makes a `Recording`.
-struct Diversion {
-  cudaStream_t stream;
-  std::uint64_t queue;
-};
-
-inline thread_local const Diversion* diversion = nullptr;
-
-inline cudaStream_t stream_to_launch_on(cudaStream_t stream) {
-  return diversion != nullptr ? diversion->stream : stream;
-}
-
-/// Unlike <<<>>>, this reports its own failure and not one that the application has left behind.
-template <class... Parameters, class... Arguments>
-void launch_kernel(cudaStream_t stream, std::int64_t blocks, int threads, void (*kernel)(Parameters...),
-                   const Arguments&... arguments) {
-  cudaLaunchConfig_t config{};
-  config.gridDim = static_cast<unsigned>(blocks);
-  config.blockDim = static_cast<unsigned>(threads);
-  config.stream = stream_to_launch_on(stream);
-  check(cudaLaunchKernelEx(&config, kernel, arguments...), "starting a kernel");
-}
-
 }  // namespace weft::detail::gpu
