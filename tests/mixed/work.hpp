@@ -25,12 +25,14 @@ Work from_cu();
 
 /// Static, so that each file keeps its own copy and only weft's templates are shared.
 static inline Work work_of_this_file() {
-  return {.vector_size = sizeof(Vector),
-          .matrix_size = sizeof(Matrix),
-          .make_matrix = [](std::int64_t side) { return weft::laplacian<Matrix>({side, side}); },
-          .product = [](const Matrix& A, const Vector& x) { return Vector(A * x); },
-          .distance = [](const Vector& x, const Vector& y) -> double { return norm(x - y); },
-          .solve = [](const Matrix& A, const Vector& b, Vector& x) { return weft::cg(A, b, x, {.rtol = 1e-10}); }};
+  Work work{};
+  work.vector_size = sizeof(Vector);
+  work.matrix_size = sizeof(Matrix);
+  work.make_matrix = [](std::int64_t side) { return weft::laplacian<Matrix>({side, side}); };
+  work.product = [](const Matrix& A, const Vector& x) { return Vector(A * x); };
+  work.distance = [](const Vector& x, const Vector& y) -> double { return norm(x - y); };
+  work.solve = [](const Matrix& A, const Vector& b, Vector& x) { return weft::cg(A, b, x, {.rtol = 1e-10}); };
+  return work;
 }
 
 }  // namespace mixed
