@@ -72,8 +72,6 @@ WEFT_NOINLINE void multiply_strip_by_row(const Load<T, X> x, const Record<S, Ind
   }
 }
 
-inline constexpr std::size_t prefetch_bytes = 4096;
-
 /// False, with nothing written, if a pack would reach outside x.
 template <bool IsStencil, class T, class S, class Index, class X>
 WEFT_INLINE bool multiply_strip_in_packs(const X* x, std::int64_t cols, const Record<S, Index>& record,
@@ -81,6 +79,8 @@ WEFT_INLINE bool multiply_strip_in_packs(const X* x, std::int64_t cols, const Re
   constexpr int packs = strip_rows / pack_lanes;
   const Diagonal<S>* const diagonals = record.diagonals();
   Pack<T> sums[packs]{};
+  // In sorted rows, the last diagonal is the first to reach each part of x.
+  for (int p = 0; p < packs; ++p) prefetch_ahead(x, first + diagonals[record.slice.count - 1].offset + p * pack_lanes);
   for (int d = 0; d < record.slice.count; ++d) {
     const std::uint32_t present = diagonals[d].present[strip];
     const std::int64_t column = first + diagonals[d].offset;
@@ -90,8 +90,7 @@ WEFT_INLINE bool multiply_strip_in_packs(const X* x, std::int64_t cols, const Re
         values = Pack<T>::all(static_cast<T>(diagonals[d].value));
       } else {
         const S* const source = record.values() + (strip * record.slice.count + d) * strip_rows + p * pack_lanes;
-        // One stream of loads is too few for the hardware's prefetcher to fill a core's share of the bandwidth.
-        __builtin_prefetch(source + prefetch_bytes / sizeof(S));
+        prefetch_ahead(source, 0);
         values = Pack<T>::load(source);
       }
       return (values * Pack<T>::load(x + column + p * pack_lanes)).rounded();

@@ -91,6 +91,7 @@ struct AtPack {
     if constexpr (is_constant<Term>) {
       return Pack<typename Term::type>::all(term.value);
     } else if constexpr (is_load<Term>) {
+      prefetch_ahead(term.data, i);
       return Pack<typename Term::type>::load(term.data + i);
     } else {
       return Pack<typename Term::type>::load(&term[i]);
@@ -125,7 +126,10 @@ WEFT_INLINE void store_tile(const Term term, const Destination destination, std:
   S* const out = static_cast<S*>(destination.data);
   if constexpr (fits_packs<Term> && Packable<S>) {
     if (destination.stride == 1 && is_contiguous(term)) {
-      for (; i + pack_lanes <= last; i += pack_lanes) evaluate<AtPack>(term, i).store(out + i);
+      for (; i + pack_lanes <= last; i += pack_lanes) {
+        prefetch_ahead<true>(out, i);
+        evaluate<AtPack>(term, i).store(out + i);
+      }
     }
   }
   for (; i < last; ++i) out[i * destination.stride] = convert<S>(evaluate<AtEntry>(term, i));
