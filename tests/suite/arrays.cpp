@@ -49,7 +49,8 @@ TEST_CASE("assigning values from the host keeps the shape and the memory") {
 
 TEST_CASE("an integer that the array cannot hold is refused, not cut") {
   const test::Vec<int> k{1, 2};
-  CHECK_THROWS_WITH_AS(k == 4294967297LL, doctest::Contains("4294967297 does not fit the 32-bit"), Error);
+  CHECK_THROWS_WITH_AS(static_cast<void>(k == 4294967297LL), doctest::Contains("4294967297 does not fit the 32-bit"),
+                       Error);
 }
 
 TEST_CASE("extents or a space give zeros") {
