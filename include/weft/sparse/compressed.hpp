@@ -14,9 +14,11 @@ namespace detail {
 template <class M>
 concept SparseMatrix = std::remove_cvref_t<M>::is_sparse;
 
-/// All that the sparse formats have in common. `Format` is the class that derives from it.
-template <class Format, class P, class B, class D, class Index>
-class Compressed : public AppliedAsFormula<Format> {
+enum class Format : std::uint8_t { csr, csc, coo, dia };
+
+/// All that the sparse formats have in common. `Derived` is the class that derives from it.
+template <class Derived, class P, class B, class D, class Index>
+class Compressed : public AppliedAsFormula<Derived> {
   static_assert(std::is_signed_v<Index> && Integer<Index> && sizeof(Index) >= 4,
                 "weft: the Index of a sparse matrix is std::int32_t or std::int64_t");
   using S = storage_t<P>;
@@ -37,7 +39,7 @@ class Compressed : public AppliedAsFormula<Format> {
   /// Converts from another format, precision, backend, index type or policy. A `Local` source is the same on every
   /// rank.
   template <SparseMatrix Other>
-    requires(!std::is_same_v<Other, Format>)
+    requires(!std::is_same_v<Other, Derived>)
   explicit Compressed(const Other& other) : Compressed(other, same_or_default<B>(other.range().backend())) {}
 
   template <SparseMatrix Other>
@@ -74,11 +76,11 @@ class Compressed : public AppliedAsFormula<Format> {
   space_type range() const { return {rows(), storage().backend(), distribution(&Frame::range)}; }
 
   template <Number N>
-  Format& operator*=(const N& factor) {
+  Derived& operator*=(const N& factor) {
     static_assert(Complex<S> || !Complex<N>, "weft: a real matrix cannot be scaled in place by a complex number");
     static_assert(Floating<S> || !Floating<N>, "weft: a floating-point number never widens an integer matrix");
     change([&] { storage_->scale(convert<complex_if<real_of<compute_t<P>>, N>>(kernel_t<N>(factor))); });
-    return static_cast<Format&>(*this);
+    return static_cast<Derived&>(*this);
   }
 
   /// Pins the layout. `Layout::sliced` inspects the matrix now.
@@ -204,18 +206,38 @@ M matrix_owning(typename storage_for<M>::Arrays arrays, const typename M::backen
 
 }  // namespace detail
 
+// A format decides which arrays a matrix is exchanged as. All keep compressed rows, so they are equally fast.
+
 /// A sparse matrix in compressed rows.
 template <class P, class B = Serial, class D = Local, class Index = std::int32_t>
 class Csr : public detail::Compressed<Csr<P, B, D, Index>, P, B, D, Index> {
  public:
+  static constexpr detail::Format format = detail::Format::csr;
   using detail::Compressed<Csr, P, B, D, Index>::Compressed;
 };
 
-/// A sparse matrix of (row, column, value) triplets. Its row indices are kept compressed, so it is as fast as `Csr`.
+/// A sparse matrix in compressed columns.
+template <class P, class B = Serial, class D = Local, class Index = std::int32_t>
+class Csc : public detail::Compressed<Csc<P, B, D, Index>, P, B, D, Index> {
+ public:
+  static constexpr detail::Format format = detail::Format::csc;
+  using detail::Compressed<Csc, P, B, D, Index>::Compressed;
+};
+
+/// A sparse matrix of (row, column, value) triplets.
 template <class P, class B = Serial, class D = Local, class Index = std::int32_t>
 class Coo : public detail::Compressed<Coo<P, B, D, Index>, P, B, D, Index> {
  public:
+  static constexpr detail::Format format = detail::Format::coo;
   using detail::Compressed<Coo, P, B, D, Index>::Compressed;
+};
+
+/// A sparse matrix of diagonals.
+template <class P, class B = Serial, class D = Local, class Index = std::int32_t>
+class Dia : public detail::Compressed<Dia<P, B, D, Index>, P, B, D, Index> {
+ public:
+  static constexpr detail::Format format = detail::Format::dia;
+  using detail::Compressed<Dia, P, B, D, Index>::Compressed;
 };
 
 /// A copy on the same ranks with another map.
