@@ -16,6 +16,8 @@
 #include "weft/solve/gmres.hpp"
 #include "weft/solve/jacobi.hpp"
 #include "weft/sparse/assembler.hpp"
+#include "weft/sparse/host_arrays.hpp"
 #include "weft/sparse/laplacian.hpp"
+#include "weft/sparse/print.hpp"
 #include "weft/sparse/triplets.hpp"
 #include "weft/sparse/view.hpp"
