@@ -50,6 +50,12 @@ install_missing() {
   missing_packages=()
 }
 
+# install_if_possible PACKAGE COMMAND...: as need and install_missing, for a package that the build can do without.
+install_if_possible() {
+  (need "$@" && install_missing) || true
+  "${@:2}" >/dev/null 2>&1 || echo "Going on without $1."
+}
+
 # configure PRESET [CMAKE OPTION...]: shows only warnings, errors and whether a GPU is used.
 configure() {
   local version

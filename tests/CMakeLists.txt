@@ -4,6 +4,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/testing/CompileChecks.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/testing/Snippets.cmake)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+weft_drop_without_libzip(unit_sources)
 weft_add_program(unit_tests SOURCES ${unit_sources} LINK doctest_main weft::openmp)
 weft_test_each_file(unit_tests unit "${unit_sources}")
 

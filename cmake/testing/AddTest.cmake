@@ -36,5 +36,13 @@ function(weft_add_test name)
   endif()
 endfunction()
 
+# Unless there is libzip, removes the files that need it from the list <files>: those named npz* or zip*.
+function(weft_drop_without_libzip files)
+  if(NOT TARGET weft::npz)
+    list(FILTER ${files} EXCLUDE REGEX "(^|/)(npz|zip)[^/]*$")
+  endif()
+  return(PROPAGATE ${files})
+endfunction()
+
 # A small symmetric positive definite matrix, for programs that take a file.
 set(weft_spd_file ${PROJECT_SOURCE_DIR}/tests/examples/data/spd.mtx)

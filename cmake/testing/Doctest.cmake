@@ -6,7 +6,8 @@ target_include_directories(doctest_support SYSTEM INTERFACE ${WEFT_DOCTEST_INCLU
 target_include_directories(doctest_support INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 # Makes an assertion one function call, which takes much less time to compile.
 target_compile_definitions(doctest_support INTERFACE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
-target_link_libraries(doctest_support INTERFACE weft::io)
+target_compile_definitions(doctest_support INTERFACE WEFT_TEST_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_link_libraries(doctest_support INTERFACE weft::io $<TARGET_NAME_IF_EXISTS:weft::npz>)
 
 add_library(doctest_main OBJECT support/main.cpp)
 target_link_libraries(doctest_main PUBLIC doctest_support)
@@ -72,6 +73,7 @@ function(weft_add_suite backend)
     set(support support/solving.cpp)
     list(APPEND arg_LINK doctest_main)
   endif()
+  weft_drop_without_libzip(suite_files)
   weft_join_sources(sources ${target} ${suite_files})
   list(APPEND sources ${support})
   if(arg_AS_CUDA)

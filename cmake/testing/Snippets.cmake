@@ -1,6 +1,6 @@
 # Each ```cpp or ```cuda block of the given Markdown pages is a whole program, which must compile and exit with 0.
 # A line `<!-- args: FILE -->` before the fence gives it a Matrix Market file as its argument. One that uses MPI runs
-# on three ranks.
+# on three ranks, and one that uses <weft/npz.hpp> is left out if there is no libzip.
 function(weft_test_snippets)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
   foreach(page IN LISTS ARGN)
@@ -38,6 +38,12 @@ function(weft_add_snippet name language code takes_file)
   if(code MATCHES "#include <weft/mpi.hpp>")
     list(APPEND components weft::mpi)
     list(APPEND needs RANKS 3)
+  endif()
+  if(code MATCHES "#include <weft/npz.hpp>")
+    if(NOT TARGET weft::npz)
+      return()
+    endif()
+    list(APPEND components weft::npz)
   endif()
   weft_add_program(snippet_${name} SOURCES ${source} LINK ${components})
   weft_add_test(docs/${name} ${needs} COMMAND snippet_${name} ${arguments})

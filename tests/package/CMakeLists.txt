@@ -20,7 +20,7 @@ function(add_consumer name way components)
   endif()
 endfunction()
 
-set(no_libraries ZLIB Threads OpenMP CUDAToolkit MPI doctest)
+set(no_libraries ZLIB Threads OpenMP CUDAToolkit MPI libzip doctest)
 list(TRANSFORM no_libraries REPLACE ".+" "-DCMAKE_DISABLE_FIND_PACKAGE_\\0=ON")
 
 foreach(way find_package add_subdirectory FetchContent)
@@ -35,6 +35,12 @@ add_consumer(package/find_package/missing_library find_package io OPTIONS ${no_l
 add_consumer(package/find_package/unknown_component find_package zip FAILS_WITH "weft has no component 'zip'")
 add_consumer(package/add_subdirectory/missing_library add_subdirectory io OPTIONS ${no_libraries} -DWEFT_COMPONENTS=io
              FAILS_WITH "weft::io needs the package ZLIB")
+
+add_consumer(package/find_package/missing_libzip find_package npz OPTIONS -DCMAKE_DISABLE_FIND_PACKAGE_libzip=ON
+             FAILS_WITH "weft::npz needs libzip")
+if(TARGET weft::npz)
+  add_consumer(package/find_package/npz find_package npz OPTIONS -DLIBZIP_ROOT=${LIBZIP_INCLUDE_DIR}/..)
+endif()
 
 if(WEFT_CUDA)
   set(nvcc -DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER} -DCMAKE_CUDA_ARCHITECTURES=90)

@@ -84,7 +84,7 @@ std::vector<typename A::value_type> share_by_columns(const std::string& name, co
   Team& team = partition.team();
   std::vector<std::int64_t> positions;
   std::vector<Value> values;
-  with_file(team, name, "writing", [&] {
+  with_file(&team, name, "writing", [&] {
     if (!partition.is_first_copy() || partition.owned() == 0) return;
     values.resize(array.local().size());
     download(array.space().backend(), values.data(), array.local().data(), std::ssize(values));
@@ -103,7 +103,7 @@ std::vector<typename A::value_type> share_by_columns(const std::string& name, co
   const Route route(team, std::ssize(positions), [&](std::int64_t k) { return shares.part_of(positions.data()[k]); });
   const Buffer<std::int64_t> at = route.deliver("file", positions.data());
   const Buffer<Value> what = route.deliver("file", values.data());
-  with_file(team, name, "writing", [&] { values.resize(static_cast<std::size_t>(route.arriving())); });
+  with_file(&team, name, "writing", [&] { values.resize(static_cast<std::size_t>(route.arriving())); });
   const std::int64_t first = shares.bound(team.rank());
   for (std::size_t k = 0; k < values.size(); ++k) values.data()[at.data()[k] - first] = what.data()[k];
   return values;

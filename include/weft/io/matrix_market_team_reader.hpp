@@ -59,7 +59,7 @@ class TeamReader {
       head.add(header.rows).add(header.cols).add(header.entries).add(static_cast<int>(header.format));
       head.add(static_cast<int>(header.field)).add(static_cast<int>(header.symmetry));
     };
-    with_file(team, name, "reading", open, head);
+    with_file(&team, name, "reading", open, head);
   }
 
   const Reader& reader() const { return *reader_; }
@@ -75,7 +75,7 @@ class TeamReader {
 
     Entries<Value, std::int64_t> mine;
     Outcome outcome;
-    with_file(team_, name_, "reading", [&] {
+    with_file(&team_, name_, "reading", [&] {
       Parser parser(my_part(file_bytes), header);
       try {
         mine = parser.parse(threads);
@@ -90,7 +90,7 @@ class TeamReader {
       Parser(Part(again.lines()), again.header(), /*keeps_entries=*/false).parse(threads);
     });
     if (header.format == Format::array) {
-      with_file(team_, name_, "reading", [&] { place_array_values(header, first, my_share(header.rows), mine); });
+      with_file(&team_, name_, "reading", [&] { place_array_values(header, first, my_share(header.rows), mine); });
     }
     return mine;
   }
@@ -141,7 +141,7 @@ class TeamReader {
 
   [[noreturn]] WEFT_COLD void fail_as(int rank, FunctionRef<> scan) const {
     std::string cause;
-    with_file(team_, name_, "reading", [&] {
+    with_file(&team_, name_, "reading", [&] {
       if (team_.rank() != rank) return;
       try {
         scan();

@@ -20,15 +20,18 @@
 
 namespace weft::detail {
 
-/// Writes a file, through gzip if its name ends in ".gz". An existing file is untouched until `commit` succeeds.
+/// Whether a name that ends in ".gz" gives gzip.
+enum class Gzip { by_name, never };
+
+/// Writes a file. An existing file is untouched until `commit` succeeds.
 class OutputFile {
  public:
-  WEFT_COLD explicit OutputFile(const std::string& name) : name_(name) {
+  WEFT_COLD explicit OutputFile(const std::string& name, Gzip gzip = Gzip::by_name) : name_(name) {
     try {
       open_descriptor();
       const int copy = ::fcntl(descriptor_, F_DUPFD_CLOEXEC, 0);  // zlib closes its own before we can fsync
       check(copy >= 0);
-      stream_ = gzdopen(copy, name.ends_with(".gz") ? "wb" : "wbT");
+      stream_ = gzdopen(copy, gzip == Gzip::by_name && name.ends_with(".gz") ? "wb" : "wbT");
       if (stream_ == nullptr) ::close(copy);
       check(stream_ != nullptr);
     } catch (...) {
@@ -39,6 +42,8 @@ class OutputFile {
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile() { discard(); }
+
+  const std::string& name() const { return name_; }
 
   void write(std::string_view text) { check(gzfwrite(text.data(), 1, text.size(), stream_) == text.size()); }
 

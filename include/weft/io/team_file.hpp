@@ -12,6 +12,7 @@
 #include <cstdio>
 #include <cstring>
 #include <exception>
+#include <memory>
 #include <new>
 #include <optional>
 #include <span>
@@ -20,13 +21,24 @@
 #include <vector>
 
 #include "weft/dist/agreement.hpp"
+#include "weft/dist/local.hpp"
 #include "weft/io/output_file.hpp"
 #include "weft/io/path.hpp"
 
 namespace weft::detail {
 
+/// Null for `Local`.
+template <class D>
+std::shared_ptr<Team> team_for([[maybe_unused]] const D& distribution) {
+  if constexpr (Spread<D>) {
+    return Ranks::placing(distribution)->team;
+  } else {
+    return nullptr;
+  }
+}
+
 /// `on_all_ranks`, which names the file if memory runs out.
-inline void with_file(Team& team, const std::string& name, const char* activity, FunctionRef<> work,
+inline void with_file(Team* team, const std::string& name, const char* activity, FunctionRef<> work,
                       const Fingerprint& fingerprint = {}) {
   const auto named = [&] {
     try {
@@ -35,7 +47,25 @@ inline void with_file(Team& team, const std::string& name, const char* activity,
       fail_out_of_memory(name, activity);
     }
   };
-  on_all_ranks(&team, named, fingerprint);
+  on_all_ranks(team, named, fingerprint);
+}
+
+inline void agree_on_name(Team* team, const std::string& name) {
+  Fingerprint fingerprint{"the name of the file to write"};
+  for (const char c : name) fingerprint.add(c);
+  on_all_ranks(team, [] {}, fingerprint);
+}
+
+/// For contents that rank 0 has all of. `fill` runs only there, and must not communicate.
+WEFT_COLD inline void write_on_first_rank(Team* team, const std::string& name, Gzip gzip,
+                                          FunctionRef<OutputFile&> fill) {
+  agree_on_name(team, name);
+  with_file(team, name, "writing", [&] {
+    if (team != nullptr && team->rank() != 0) return;
+    OutputFile file(name, gzip);
+    fill(file);
+    file.commit();
+  });
 }
 
 /// Adds all bytes of this rank's file. Does not communicate.
@@ -58,12 +88,12 @@ WEFT_COLD inline std::int64_t size_of_same_file(Team& team, const std::string& n
     if (::stat(name.c_str(), &file) != 0) fail({name, ": cannot open: ", std::strerror(errno)});
     contents.add(file.st_size);
   };
-  with_file(team, name, "reading", look, contents);
+  with_file(&team, name, "reading", look, contents);
   // Not the device, whose number differs between the machines that mount it.
   identity.add(static_cast<std::int64_t>(file.st_ino)).add(file.st_ctim.tv_sec).add(file.st_ctim.tv_nsec);
   const std::vector<std::uint64_t> identities = team.gathered(identity.hash);
   if (std::count(identities.begin(), identities.end(), identity.hash) < team.size()) {
-    with_file(team, name, "reading", [&] { add_contents(name, contents); }, contents);
+    with_file(&team, name, "reading", [&] { add_contents(name, contents); }, contents);
   }
   return file.st_size;
 }
@@ -75,9 +105,9 @@ class TeamWriter {
 
   /// `order` lists the ranks that have text.
   WEFT_COLD static void write(Team& team, const std::string& name, std::string_view head, std::span<const int> order,
-                              FunctionRef<Sink> print) {
+                              FunctionRef<Sink> print, Gzip gzip = Gzip::by_name) {
     TeamWriter writer(team, name);
-    writer.open(head);
+    writer.open(head, gzip);
     const bool goes_first = writer.file_ && !order.empty() && order.front() == root;
     writer.step(
         [&] { print([&](std::string_view text) { goes_first ? writer.file_->write(text) : writer.keep(text); }); });
@@ -92,7 +122,7 @@ class TeamWriter {
 
   /// If the writer fails, its temporary file is gone before any rank hears of that.
   void step(FunctionRef<> work) {
-    with_file(team_, name_, "writing", [&] {
+    with_file(&team_, name_, "writing", [&] {
       try {
         work();
       } catch (...) {
@@ -102,14 +132,12 @@ class TeamWriter {
     });
   }
 
-  void open(std::string_view head) {
-    Fingerprint fingerprint{"the name of the file to write"};
-    for (const char c : name_) fingerprint.add(c);
-    on_all_ranks(&team_, [] {}, fingerprint);
+  void open(std::string_view head, Gzip gzip) {
+    agree_on_name(&team_, name_);
     step([&] {
       if (team_.rank() != root) return;
       if (team_.size() > 1) arrived_.resize(piece_bytes);
-      file_.emplace(name_).write(head);
+      file_.emplace(name_, gzip).write(head);
     });
   }
 
