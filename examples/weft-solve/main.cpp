@@ -40,7 +40,9 @@ Request make_request(const Options& options) {
   Request request{options};
   if (!options.matrix.empty()) {
     const Info A = head_of(options.matrix);
-    if (A.rows != A.cols) throw std::runtime_error(options.matrix + ": the matrix must be square, but is " + shape(A));
+    if (options.solves && A.rows != A.cols) {
+      throw std::runtime_error(options.matrix + ": the matrix must be square, but is " + shape(A));
+    }
     request.is_complex = A.field == Info::Field::complex;
     if (!is_self_adjoint(A)) request.method = Solver::gmres;
   }
@@ -64,7 +66,9 @@ ExitStatus run(const Options& options) {
     std::cout << "weft-solve " WEFT_SOLVE_VERSION "\n";
     return success;
   }
-  return solve(make_request(options)) ? success : not_converged;
+  const Request request = make_request(options);
+  if (!request.spy.empty()) draw_pattern(request);
+  return !request.solves || solve(request) ? success : not_converged;
 }
 
 Ending run_command_line(std::span<char* const> words) {

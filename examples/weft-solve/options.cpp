@@ -35,11 +35,13 @@ Machine:
                       many entries of the file (balanced)
 
 Other:
+  --spy FILE.svg      draw the pattern of A, which may be rectangular; solve too only if
+                      --rhs, --output, --explain or an option of the method is given
   --explain           also show the passes over memory and the layout of A
   -h, --help          show this text
   --version           show the version
 
-Exit status: 0 converged, 1 not converged, 2 wrong command line, 3 any other error.
+Exit status: 0 converged or only drawn, 1 not converged, 2 wrong command line, 3 other error.
 )";
 
 namespace {
@@ -140,6 +142,12 @@ std::vector<std::int64_t> grid(Arguments& arguments) {
   return extents;
 }
 
+bool is_about_solving(const std::string& option) {
+  constexpr std::array options{"--rhs",     "--output", "--explain",        "--solver",
+                               "--precond", "--rtol",   "--max-iterations", "--restart"};
+  return std::find(options.begin(), options.end(), option) != options.end();
+}
+
 void apply(const std::string& option, Arguments& arguments, Options& options) {
   if (option == "--laplacian") {
     options.grid = grid(arguments);
@@ -147,6 +155,8 @@ void apply(const std::string& option, Arguments& arguments, Options& options) {
     options.rhs = arguments.value();
   } else if (option == "--output") {
     options.output = arguments.value();
+  } else if (option == "--spy") {
+    options.spy = arguments.value();
   } else if (option == "--solver") {
     options.solver = choice<Solver>(arguments, solver_names);
   } else if (option == "--precond") {
@@ -185,10 +195,12 @@ std::string_view name(Precision precision) { return precision_names[static_cast<
 
 Options parse_options(std::span<char* const> words) {
   Options options;
+  bool asks_to_solve = false;
   for (Arguments arguments(words); !arguments.empty();) {
     const std::string word = arguments.next();
     if (word.starts_with('-')) {
       apply(word, arguments, options);
+      asks_to_solve |= is_about_solving(word);
     } else if (options.matrix.empty()) {
       options.matrix = word;
     } else {
@@ -198,6 +210,7 @@ Options parse_options(std::span<char* const> words) {
   if (options.help || options.version) return options;
 
   if (options.matrix.empty() == options.grid.empty()) throw UsageError("give either a matrix file or --laplacian");
+  options.solves = options.spy.empty() || asks_to_solve;
   if (options.restart) {
     if (options.solver.value_or(Solver::gmres) != Solver::gmres) throw UsageError("--restart is only for gmres");
     options.solver = Solver::gmres;

@@ -25,7 +25,7 @@ std::string_view name(Precision precision);
 struct Options {
   std::string matrix;              // empty for the built-in problem
   std::vector<std::int64_t> grid;  // of the built-in problem
-  std::string rhs, output;         // empty if not given
+  std::string rhs, output, spy;    // empty if not given
   std::optional<Solver> solver;
   Preconditioner preconditioner = Preconditioner::jacobi;
   Backend backend = Backend::openmp;
@@ -34,6 +34,7 @@ struct Options {
   std::optional<double> rtol;
   std::optional<std::int64_t> max_iterations;
   std::optional<int> restart;
+  bool solves = true;  // false if only a picture is asked for
   bool explain = false, help = false, version = false;
 };
 

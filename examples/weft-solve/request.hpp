@@ -15,4 +15,7 @@ bool solve_on_serial(const Request& request);
 bool solve_on_openmp(const Request& request);
 bool solve_on_cuda(const Request& request);
 
+/// Writes the picture of --spy. Defined with `solve_on_serial`, whose file has compiled the readers already.
+void draw_pattern(const Request& request);
+
 }  // namespace weft_solve

@@ -16,6 +16,13 @@
 
 namespace weft_solve {
 
+template <class Matrix>
+Matrix matrix_for(const Request& request) {
+  const Policy policy(request.partition == Partition::balanced ? weft::Map::balanced() : weft::Map::block());
+  return request.matrix.empty() ? weft::laplacian<Matrix>(request.grid, {}, policy)
+                                : weft::read_matrix_market<Matrix>(request.matrix, {}, policy);
+}
+
 template <class Vec, class Matrix>
 Vec right_hand_side(const Request& request, const Matrix& A) {
   if (request.rhs.empty()) {
@@ -73,9 +80,8 @@ bool solve_in(const Request& request) {
   using Matrix = weft::Csr<MatrixPrecision, B, Policy>;
   using Vec = weft::Vector<VectorPrecision, B, Policy>;
 
-  const Policy policy(request.partition == Partition::balanced ? weft::Map::balanced() : weft::Map::block());
-  const Matrix A = request.matrix.empty() ? weft::laplacian<Matrix>(request.grid, {}, policy)
-                                          : weft::read_matrix_market<Matrix>(request.matrix, {}, policy);
+  const Policy policy;
+  const Matrix A = matrix_for<Matrix>(request);
   const Vec b = right_hand_side<Vec>(request, A);
   Vec x(A.domain());
 

@@ -18,6 +18,15 @@ expect_values x.mtx 1e-6 2.5 1 3 0 2.5 -2
 "$program" --laplacian 1 --output /dev/stdout >log
 [[ $(<log) == matrix:*converged*%%MatrixMarket*1 ]] || fail "/dev/stdout did not add x to the log: $(<log)"
 
+cp spd_rhs.mtx 'a<b.mtx'
+expect 0 '^spy: +5 x 1, 5 entries, drawn in A.svg$' 'a<b.mtx' --spy A.svg
+[[ $(<A.svg) == '<svg'*'a&lt;b.mtx'*'5 x 1, 5 entries'*'</svg>' ]] || fail "the picture is wrong: $(<A.svg)"
+expect 0 '^spy: +3 x 3, 7 entries, drawn in A.svg$' complex.mtx --spy=A.svg
+expect 0 'spy: +12 x 12.*converged' --laplacian 3x4 --spy A.svg --rtol 1e-6
+[[ $(<A.svg) == *'Laplacian 3x4'* ]] || fail "the picture has no title: $(<A.svg)"
+expect 3 'must be square' spd_rhs.mtx --spy A.svg --output x.mtx
+expect 3 'absent/A.svg' spd.mtx --spy absent/A.svg
+
 expect 1 'limit' --laplacian 50x50 --max-iterations 3
 printf '%%%%MatrixMarket matrix array real general\n2 1\n1\n0\n' >first_axis.mtx
 expect 1 'indefinite.*try --solver gmres' exchange.mtx --rhs first_axis.mtx --precond none

@@ -47,6 +47,9 @@ cp spd.mtx on_2.mtx
 expect_once 3 'on_1.mtx: cannot open.*on rank 1' on_@RANK@.mtx
 [[ $backend != cuda ]] || exit 0 # each start takes seconds, and the rest does not depend on the backend
 
+expect_once 0 '^spy: +5 x 1' spd_rhs.mtx --spy together.svg
+"$weft_solve" spd_rhs.mtx --spy alone.svg >/dev/null
+cmp together.svg alone.svg || fail "three ranks draw another picture than one"
 expect_once 0 '^weft-solve [0-9.]+$' --version
 printf '%%%%MatrixMarket matrix array real general\n2 1\n1\n0\n' >first_axis.mtx
 expect_once 1 'try --solver gmres' exchange.mtx --rhs first_axis.mtx --precond none
