@@ -148,10 +148,15 @@ bool same_bits(const std::vector<Value>& a, const std::vector<Value>& b) {
 /// What this thread has asked of the backends since `before`.
 inline weft::detail::Counters counted_since(const weft::detail::Counters& before) {
   const weft::detail::Counters& now = weft::detail::counters;
-  return {
-      now.passes - before.passes,           now.allocations - before.allocations,      now.waits - before.waits,
-      now.inspections - before.inspections, now.collectives - before.collectives,      now.exchanges - before.exchanges,
-      now.messages - before.messages,       now.bytes_received - before.bytes_received};
+  return {now.passes - before.passes,
+          now.allocations - before.allocations,
+          now.waits - before.waits,
+          now.inspections - before.inspections,
+          now.collectives - before.collectives,
+          now.exchanges - before.exchanges,
+          now.messages - before.messages,
+          now.bytes_received - before.bytes_received,
+          now.sorts - before.sorts};
 }
 
 }  // namespace test

@@ -16,7 +16,12 @@ namespace weft::detail {
 ///   run(b, pass, launch)               the loop and the epilogue of a pass
 ///   for_each(b, count, cost, f)        f(i) in any order, where a call touches about `cost` entries
 ///   exclusive_scan(b, data, count)     in place
-///   order_entries(b, positions, order) the stable order of `Positions` by row and then column
+///   fold_groups(b, count, length, f)   for each group g of about `length` terms, f.store(g, total), where the total is
+///                                      f.add over f.share(g, lane, lanes) of some number of lanes
+///   sort_entries(b, positions, starts, columns, order)   a stable sort by row and then column; see `SortedEntries`
+///   count_product_rows(b, left, right, counts)           the lengths of the rows of a product of sparse matrices
+///   multiply_matrices(b, product)      the rest of that `MatrixProduct`
+///   TriangularSolver<T, Index>         made from sorted rows that hold just a triangle, and with solve(b, rhs, x)
 ///   is_recording(b)                    whether work is being captured into a graph, not run
 ///   Recording(b, work), replay()       devices only: the passes of `work`, kept to be queued again at little cost
 ///   order(first, second)               later work on `second` waits for earlier work on `first`

@@ -14,6 +14,7 @@ struct Counters {
   std::int64_t exchanges = 0;    ///< rounds of messages between pairs of ranks
   std::int64_t messages = 0;     ///< received in those rounds
   std::int64_t bytes_received = 0;
+  std::int64_t sorts = 0;
 };
 
 inline thread_local Counters counters;

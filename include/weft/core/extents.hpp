@@ -27,6 +27,19 @@ WEFT_COLD inline std::string shape_text(std::span<const std::int64_t> extents) {
   fail({"shapes do not match in ", operation, ": ", shape_text(left), " and ", shape_text(right)});
 }
 
+/// Lets one pair of braces hold integers of different types.
+struct AnyExtent {
+  std::int64_t value;
+  template <Integer I>
+  AnyExtent(I extent) : value(static_cast<std::int64_t>(extent)) {}
+  operator std::int64_t() const { return value; }
+};
+
+template <Integer I>
+bool is_within(I index, std::int64_t extent) {
+  return std::cmp_greater_equal(index, 0) && std::cmp_less(index, extent);
+}
+
 inline void check_extents(std::span<const std::int64_t> extents) {
   std::int64_t entries = 1;
   for (const std::int64_t extent : extents) {
@@ -76,7 +89,7 @@ struct IndexRange {
 
   auto begin() const { return std::views::iota(first, last).begin(); }
   auto end() const { return std::views::iota(first, last).end(); }
-  std::int64_t size() const { return last - first; }
+  WEFT_FN std::int64_t size() const { return last - first; }
   friend bool operator==(const IndexRange&, const IndexRange&) = default;
 };
 

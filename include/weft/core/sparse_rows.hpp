@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "weft/core/config.hpp"
+#include "weft/core/row_indices.hpp"
 
 /// The plain memory that a sparse product runs on: compressed rows, and the sliced layout laid over them.
 ///
@@ -53,10 +54,13 @@ struct Record {
   std::byte* bytes;
   Slice slice;
 
-  WEFT_FN WEFT_INLINE static std::int64_t value_bytes(const Slice& slice) {
+  WEFT_FN WEFT_INLINE static int value_count(const Slice& slice) {
     const bool is_jagged = slice.encoding == Encoding::jagged || slice.encoding == Encoding::narrow_jagged;
-    const int values = slice.encoding == Encoding::diagonals ? slice.count * slice_rows : is_jagged ? slice.count : 0;
-    return (values * std::int64_t{sizeof(S)} + 15) & ~std::int64_t{15};
+    return slice.encoding == Encoding::diagonals ? slice.count * slice_rows : is_jagged ? slice.count : 0;
+  }
+
+  WEFT_FN WEFT_INLINE static std::int64_t value_bytes(const Slice& slice) {
+    return (value_count(slice) * std::int64_t{sizeof(S)} + 15) & ~std::int64_t{15};
   }
 
   /// A multiple of the cache line.
@@ -96,12 +100,7 @@ struct SparseRows {
 
   /// The row that holds the compressed entry at `position`.
   WEFT_FN std::int64_t row_of(std::int64_t position) const {
-    std::int64_t low = 0;
-    for (std::int64_t high = rows; high - low > 1;) {
-      const std::int64_t middle = (low + high) / 2;
-      (offsets[middle] <= position ? low : high) = middle;
-    }
-    return low;
+    return first_not_below(offsets, 1, rows, position + 1) - 1;
   }
 };
 

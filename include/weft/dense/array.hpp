@@ -143,6 +143,11 @@ class Array : public detail::Shaped<P, Rank, B, D> {
     convert(other.space(), detail::Access::data(other));
   }
 
+  /// The entries of a sparse matrix or formula, and zeros.
+  template <class Sparse>
+    requires(Rank == 2 && !detail::Expression<Sparse> && requires(const Sparse& sparse) { to_dense(sparse); })
+  explicit Array(const Sparse& sparse) : Array(to_dense(sparse)) {}
+
   /// Entries that are not initialised.
   Array(detail::Access, const space_type& space) : Base(space) {
     detail::set_up(space, [&] { buffer_ = detail::memory_for<Stored>(space); });

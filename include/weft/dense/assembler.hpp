@@ -53,7 +53,21 @@ class Assembler<Array<P, Rank, B, D>> {
     requires(Rank == 1)
   void add(I i, const Value& value) {
     if (is_within(i, 0)) return append(static_cast<std::int64_t>(i), value);
-    if (!outside_) outside_ = detail::join({"(", i, ")"});
+    note_outside({"(", i, ")"});
+  }
+
+  /// Adds `values[k]` to the entry `indices[k]`, for each k.
+  template <detail::IntegerList I = std::initializer_list<std::int64_t>,
+            detail::NumberList V = std::initializer_list<Value>>
+    requires(Rank == 1)
+  void add(const I& indices, const V& values) {
+    if (std::size(indices) != std::size(values)) {
+      if (!problem_)
+        problem_ = detail::join({"a block of ", std::size(indices), " indices has ", std::size(values), " values"});
+      return;
+    }
+    for (std::size_t k = 0; k < std::size(indices); ++k)
+      add(std::data(indices)[k], static_cast<Value>(std::data(values)[k]));
   }
 
   template <detail::Integer I, detail::Integer J>
@@ -62,7 +76,7 @@ class Assembler<Array<P, Rank, B, D>> {
     if (is_within(i, 0) && is_within(j, 1)) {
       return append(static_cast<std::int64_t>(i) * space_.extents()[1] + static_cast<std::int64_t>(j), value);
     }
-    if (!outside_) outside_ = detail::join({"(", i, ", ", j, ")"});
+    note_outside({"(", i, ", ", j, ")"});
   }
 
   /// The sum of all contributions, and zero where there is none. The assembler is then empty again, also if a position
@@ -70,9 +84,7 @@ class Assembler<Array<P, Rank, B, D>> {
   [[nodiscard]] Result finish() {
     try {
       detail::on_all_ranks(detail::team_of(space_), [&] {
-        if (!outside_) return;
-        detail::fail({"the entry ", *outside_, " is not within the shape ", detail::shape_text(space_.extents()),
-                      "; indices count from 0"});
+        if (problem_) detail::fail({*problem_});
       });
     } catch (const Error&) {
       *this = Assembler(space_);
@@ -88,7 +100,13 @@ class Assembler<Array<P, Rank, B, D>> {
  private:
   template <class I>
   bool is_within(I index, int axis) const {
-    return std::cmp_greater_equal(index, 0) && std::cmp_less(index, space_.extents()[axis]);
+    return detail::is_within(index, space_.extents()[axis]);
+  }
+
+  WEFT_COLD void note_outside(std::initializer_list<detail::Piece> position) {
+    if (problem_) return;
+    problem_ = detail::join({"the entry ", detail::join(position), " is not within the shape ",
+                             detail::shape_text(space_.extents()), "; indices count from 0"});
   }
 
   void append(std::int64_t position, const Value& value) try {
@@ -102,7 +120,7 @@ class Assembler<Array<P, Rank, B, D>> {
   Space<Rank, B, D> space_;
   std::vector<std::int64_t> positions_;
   std::vector<Value> values_;
-  std::optional<std::string> outside_;
+  std::optional<std::string> problem_;  ///< the first
 };
 
 }  // namespace weft

@@ -148,6 +148,7 @@ struct Multiplier {
 
   template <bool Adjoint, class OpLeaf, class X>
   static auto times(const OpLeaf& op, const X& x) {
+    static_assert(rank_of<X> == 1, "weft: this operator multiplies a vector; use M.col(j) for a column of a matrix");
     using Vec = typename Consensus<typename NamedVector<Op>::type, array_for<TypedAs<Op, precision_of<X>>>>::type;
     static_assert(Adjoint || Applies<Op, Vec>, "weft: an operator needs apply(View<const Vec> x, View<Vec> y) const");
     static_assert(!Adjoint || AppliesAdjoint<Op, Vec>,
@@ -207,8 +208,7 @@ auto make_operator(const Space<1, B, D>& space, F f) {
 
 template <detail::Operator Op, detail::ArrayExpression X>
 auto operator*(Op&& op, X&& x) {
-  static_assert(detail::rank_of<X> == 1,
-                "weft: an operator multiplies a vector; use M.col(j) for a column of a matrix");
+  static_assert(detail::rank_of<X> <= 2, "weft: an operator multiplies a vector or a matrix");
   return detail::times<false>(detail::operand(std::forward<Op>(op)), detail::operand(std::forward<X>(x)));
 }
 

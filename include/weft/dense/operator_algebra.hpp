@@ -5,8 +5,8 @@
 
 #include "weft/dense/operator.hpp"
 
-/// Scaled, transposed and composed operators. None forms a matrix: a product with one is rewritten into products with
-/// its parts, so `(A * B) * x` is `A * (B * x)`.
+/// Scaled, transposed, summed and composed operators. None forms a matrix: a product with one is rewritten into
+/// products with its parts, so `(A * B) * x` is `A * (B * x)`.
 namespace weft {
 namespace detail {
 
@@ -72,6 +72,24 @@ struct Composed : AppliedAsFormula<Composed<Left, Right>> {
   }
 };
 
+/// `F(left * x, right * x)`, where `F` adds or subtracts.
+template <class F, class Left, class Right>
+struct Summed : AppliedAsFormula<Summed<F, Left, Right>> {
+  static constexpr Role role = Role::node;
+  Left left;
+  Right right;
+
+  auto domain() const { return held(left).domain(); }
+  auto range() const { return held(left).range(); }
+
+  template <bool Adjoint, class X>
+  auto times(const X& x) const {
+    return map_promoted(F{}, detail::times<Adjoint>(left, x), detail::times<Adjoint>(right, x));
+  }
+};
+
+template <class F, class Left, class Right>
+inline constexpr bool holds_reduction<Summed<F, Left, Right>> = holds_reduction<Left> || holds_reduction<Right>;
 template <class F, class Op, class Factor>
 inline constexpr bool holds_reduction<Scaled<F, Op, Factor>> = holds_reduction<Op> || holds_reduction<Factor>;
 template <class Op, bool Conjugates>
@@ -96,6 +114,13 @@ concept Factor = Number<T> || ScalarExpression<T>;
 template <class F, class Op, class Factor>
 Scaled<F, Op, Factor> scaled(const Op& op, const Factor& factor) {
   return {{}, op, factor};
+}
+
+template <class F, class Left, class Right>
+Summed<F, Left, Right> summed(const Left& left, const Right& right) {
+  const OperatorShape shape = shape_of(held(left)), other = shape_of(held(right));
+  if (shape != other) fail_shapes(F::name, shape, other);
+  return {{}, left, right};
 }
 
 }  // namespace detail
@@ -127,6 +152,18 @@ detail::Composed<detail::operand_t<Left>, detail::operand_t<Right>> operator*(Le
   return {{}, detail::operand(std::forward<Left>(left)), detail::operand(std::forward<Right>(right))};
 }
 
+template <detail::Operator Left, detail::Operator Right>
+auto operator+(Left&& left, Right&& right) {
+  return detail::summed<detail::Plus>(detail::operand(std::forward<Left>(left)),
+                                      detail::operand(std::forward<Right>(right)));
+}
+
+template <detail::Operator Left, detail::Operator Right>
+auto operator-(Left&& left, Right&& right) {
+  return detail::summed<detail::Minus>(detail::operand(std::forward<Left>(left)),
+                                       detail::operand(std::forward<Right>(right)));
+}
+
 template <detail::Operator Op>
 detail::Transposed<detail::operand_t<Op>, false> transpose(Op&& op) {
   return {{}, detail::operand(std::forward<Op>(op))};
@@ -135,6 +172,15 @@ detail::Transposed<detail::operand_t<Op>, false> transpose(Op&& op) {
 template <detail::Operator Op>
 detail::Transposed<detail::operand_t<Op>, true> adjoint(Op&& op) {
   return {{}, detail::operand(std::forward<Op>(op))};
+}
+
+template <detail::ArrayExpression X, detail::Operator Op>
+auto operator*(X&& x, Op&& op) {
+  if constexpr (detail::rank_of<X> == 2) {
+    return transpose(transpose(std::forward<Op>(op)) * transpose(std::forward<X>(x)));
+  } else {
+    return transpose(std::forward<Op>(op)) * std::forward<X>(x);
+  }
 }
 
 }  // namespace weft

@@ -24,7 +24,6 @@ class Channel {
     team.posted.clear();
   }
 
-  Team& team() const { return team_; }
   const B& backend() const { return backend_; }
   bool only_describes() const { return listener_ != nullptr; }
 

@@ -29,10 +29,10 @@ template <class T>
 struct AddBack {
   T* to;
   Walk walk;
-  std::int64_t first;
+  std::int64_t first, width;
   const T* from;
 
-  WEFT_FN void operator()(std::int64_t k) const { add_to(to[walk[first + k]], from[k]); }
+  WEFT_FN void operator()(std::int64_t k) const { add_to(to[walk[first + k / width] + k % width], from[k]); }
 };
 
 /// What the rows of one rank need of x in `A * x`, and what other ranks need of its own x.
@@ -42,7 +42,7 @@ struct AddBack {
 /// from `own()`. A row thus keeps its order and its diagonals, and needs no second matrix.
 class Halo {
  public:
-  explicit Halo(Frame owners) : frame(std::move(owners)) {}
+  explicit Halo(Frame owners) : frame(std::move(owners)) { frame.settle(); }
 
   Frame frame;
   std::int64_t entries = 0;  ///< of the whole matrix
@@ -129,24 +129,26 @@ class Halo {
   /// The entries of the buffer for the way back: a sum for each stored column, and then room for those that arrive.
   std::int64_t sums_entries() const { return own() + gathered_ + sent_.count(); }
 
-  /// Posts the sums of other ranks' columns to their owners.
+  /// Posts the sums of other ranks' columns to their owners. An entry is `width` numbers.
   template <Backend B, class T>
-  void post_back(Channel<B>& channel, T* sums) const {
-    constexpr std::int64_t width = sizeof(T);
+  void post_back(Channel<B>& channel, T* sums, std::int64_t width = 1) const {
+    const std::int64_t bytes = width * std::int64_t{sizeof(T)};
     for (const auto& [rank, first, count] : readers_) {
-      channel.receive(rank, sums + own() + gathered_ + first, count * width);
+      channel.receive(rank, sums + (own() + gathered_ + first) * width, count * bytes);
     }
-    for (const auto& [rank, first, count] : sources_) channel.send(rank, sums + own() + first, count * width);
+    for (const auto& [rank, first, count] : sources_) channel.send(rank, sums + (own() + first) * width, count * bytes);
   }
 
   /// Adds those that have arrived to this rank's own, one sender after another so that the result repeats.
   template <Backend B, class T>
-  void add_back(const B& backend, T* sums) const {
-    const auto add = [&](const Selection& selection, std::int64_t first, std::int64_t count, const T* from) {
-      Engine<B>::for_each(backend, count, 2, AddBack<T>{sums + selection.first(), selection.walk(), first, from});
+  void add_back(const B& backend, T* sums, std::int64_t width = 1) const {
+    const auto add = [&](const Selection& selection, std::int64_t first, std::int64_t count, std::int64_t from) {
+      Engine<B>::for_each(
+          backend, count * width, 2,
+          AddBack<T>{sums + selection.first() * width, selection.walk(width), first, width, sums + from * width});
     };
-    add(kept_, 0, kept_.count(), sums + own() + first_kept_);
-    for (const auto& [rank, first, count] : readers_) add(sent_, first, count, sums + own() + gathered_ + first);
+    add(kept_, 0, kept_.count(), own() + first_kept_);
+    for (const auto& [rank, first, count] : readers_) add(sent_, first, count, own() + gathered_ + first);
   }
 
  private:

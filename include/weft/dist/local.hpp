@@ -51,8 +51,8 @@ concept Spread = !std::is_void_v<D> && !std::same_as<D, Local>;
 ///
 ///   placing(d)         the communicator and the map, which for a default `d` are made now
 ///   chosen(d)          the same, but null for a default `d`
-///   partition(d)       what the map became for the extents of a space; null outside a space, or if all extents are
-///   zero make<D>(placing, partition)
+///   partition(d)       what the map became for the extents of a space; null outside a space, or for zero extents
+///   make<D>(placing, partition)
 struct Ranks {
   template <Spread D>
   static auto placing(const D& distribution) {

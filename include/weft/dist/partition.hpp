@@ -159,6 +159,13 @@ class Partition : public std::enable_shared_from_this<Partition> {
     return with_default_map(std::move(grid));
   }
 
+  /// Of a matrix whose rows are owned like the entries of this vector.
+  Pointer widened(std::int64_t columns) const {
+    RankGrid grid = bare().grid_;
+    grid.axes.push_back(Axis::even(columns, 1));
+    return with_default_map(std::move(grid));
+  }
+
   /// The same owners with no overlap.
   const Partition& bare() const {
     if (!has_overlap()) return *this;

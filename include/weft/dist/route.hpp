@@ -9,6 +9,7 @@
 
 #include "weft/core/extents.hpp"
 #include "weft/dist/agreement.hpp"
+#include "weft/dist/axis.hpp"
 #include "weft/dist/channel.hpp"
 
 /// Lists in host memory on their way between ranks, for set-up code. Everything here is collective.
@@ -100,8 +101,8 @@ WEFT_NOINLINE std::vector<T> concatenated(Team& team, std::span<const int> ranks
 
 /// The k-th of `parts` even shares of `count` items.
 inline IndexRange even_share(std::int64_t count, int k, int parts) {
-  const auto bound = [&](std::int64_t part) { return part * (count / parts) + std::min(part, count % parts); };
-  return {bound(k), bound(k + 1)};
+  const Axis axis = Axis::even(count, parts);
+  return {axis.bound(k), axis.bound(k + 1)};
 }
 
 inline void check_root(int root, int ranks) {

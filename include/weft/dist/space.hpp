@@ -145,6 +145,19 @@ Team* team_of(const Space<Rank, B, D>& space) {
   return Ranks::team(space.distribution());
 }
 
+/// That of a matrix whose rows are whole, and placed like the entries of a vector.
+template <class B, class D>
+Space<2, B, D> with_columns(const Space<1, B, D>& space, std::int64_t columns) {
+  const Extents<2> extents(space.size(), columns);
+  if constexpr (Spread<D>) {
+    const Partition* const partition = partition_of(space);
+    if (partition == nullptr) return {extents, space.backend(), space.distribution().with(Map())};
+    return {extents, space.backend(), distribution_with<D>(*partition->widened(columns))};
+  } else {
+    return space.with(extents);
+  }
+}
+
 /// The space of a new array with the user's extents. Collective even if they are zero or negative on some ranks.
 template <class B, class D, Integer... Sizes>
 Space<sizeof...(Sizes), B, D> agreed_space(const B& backend, const D& distribution, Sizes... sizes) {

@@ -44,14 +44,14 @@ class Aligner {
     plan(source, target).run(channel_, "moves a result", from, to, width, stop_);
   }
 
-  void align(Position& position, const Partition& home, std::size_t /*step*/) {
-    const Axis& axis = home.axis(0);
-    const int part = home.share(0).part;
-    position = {axis.index_of(part, 0)};
-    if (!axis.is_cyclic()) return;
-    position.run = axis.block;
-    position.gap = axis.block * (axis.parts - 1);
-    position.phase = (position.first + axis.shift) % axis.block;
+  void align(Position& position, const Partition& home, std::size_t /*step*/) { position = position_along(home, 0); }
+
+  template <int Rank>
+  void align(GridPosition<Rank>& position, const Partition& home, std::size_t /*step*/) {
+    for (std::size_t a = 0; a < Rank; ++a) {
+      position.axes[a].index = position_along(home, a);
+      position.axes[a].count = home.share(a).owned;
+    }
   }
 
   template <class T, class S>
@@ -119,6 +119,13 @@ class Aligner {
   }
 
  private:
+  static Position position_along(const Partition& home, std::size_t a) {
+    const Axis& axis = home.axis(a);
+    const std::int64_t first = axis.index_of(home.share(a).part, 0);
+    if (!axis.is_cyclic()) return {first};
+    return {first, axis.block, axis.block * (axis.parts - 1), (first + axis.shift) % axis.block};
+  }
+
   template <class T, class S, class Index, class X>
   static void set_x(void* erased, Memory x, std::int64_t length) {
     auto& product = *static_cast<RowProduct<T, S, Index, X>*>(erased);

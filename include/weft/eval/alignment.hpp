@@ -36,6 +36,11 @@ inline Supply supply_in(const Partition* partition, std::int64_t width) {
 
 inline Supply supply_of(const Position&) { return {}; }
 
+template <int Rank>
+Supply supply_of(const GridPosition<Rank>&) {
+  return {};
+}
+
 template <class T, class S>
 Supply supply_of(const Load<T, S>& load) {
   return supply_in(load.partition, sizeof(S));

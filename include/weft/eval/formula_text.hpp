@@ -50,7 +50,7 @@ class FormulaText {
       } else {
         return {number(term.value)};
       }
-    } else if constexpr (std::is_same_v<Term, Position>) {
+    } else if constexpr (Term::usage.positions > 0) {
       return {"iota"};
     } else if constexpr (Term::usage.reads_scalar) {
       return {name(scalars_, "s", term.data)};

@@ -46,6 +46,11 @@ struct Access {
   static const auto& storage(const C& sparse) {
     return sparse.storage();
   }
+  /// Not of a matrix that was never given a shape.
+  template <class C>
+  static auto& storage_to_change(C& sparse) {
+    return *sparse.storage_;
+  }
 };
 
 /// Transpositions are pushed down to the leaves.
@@ -87,9 +92,26 @@ auto lower(const Fill<Extents<Rank>>& fill, Context<B, Transposed>) {
   return lowered(Tuple<>{}, Constant<double>{fill.value}, oriented<Transposed>(fill.extents));
 }
 
-template <class B>
-auto lower(const Iota<Extents<1>>& iota, Context<B>) {
-  return lowered(Tuple<>{}, Position{}, iota.extents);
+template <int Rank, class B, bool Transposed>
+auto lower(const Iota<Extents<Rank>>& iota, Context<B, Transposed>) {
+  if constexpr (Rank == 1) {
+    return lowered(Tuple<>{}, Position{}, iota.extents);
+  } else {
+    GridPosition<Rank> position{};
+    std::int64_t pitch = 1;
+    for (int axis = Rank - 1; axis >= 0; pitch *= iota.extents[axis--]) {
+      position.axes[Transposed ? 1 - axis : axis] = {{}, iota.extents[axis], pitch};
+    }
+    return lowered(Tuple<>{}, position, oriented<Transposed>(iota.extents));
+  }
+}
+
+template <class Left, class Right, class B, bool Transposed>
+auto lower(const Node<DenseProduct, Left, Right>& node, Context<B, Transposed> context) {
+  static_assert(never<Left>,
+                "weft: a product of dense matrices can only be sampled, as in multiply(S, P * transpose(Q)); for an "
+                "entry-wise product use multiply()");
+  return lower(at<0>(node.args), context);
 }
 
 template <Expression C, class Handle, class B, bool Transposed>
@@ -175,17 +197,17 @@ auto lower(const Node<Reduction<Fold>, E>& node, Context<B, Transposed> context)
   return lowered(lower_reduction(result, node, context.evaluation), ScalarLoad<compute_of<E>>{result});
 }
 
-/// The vector in memory, as `S`, for a step that reads it out of order: in place if it is there, or else in a
+/// The array in memory, as `S`, for a step that reads it out of order: in place if it is there, or else in a
 /// temporary with the partition that the step wants.
-template <class S, class Steps, class Term, class B>
-auto in_memory(const Lowered<Steps, Term, 1>& x, [[maybe_unused]] const Partition* partition,
+template <class S, class Steps, class Term, int Rank, class B>
+auto in_memory(const Lowered<Steps, Term, Rank>& x, [[maybe_unused]] const Partition* partition,
                [[maybe_unused]] Evaluation<B>& evaluation) {
   using T = typename Term::type;
   if constexpr (std::is_same_v<Term, Load<T, S>>) {
     return x;
   } else {
-    S* const data = evaluation.template temporary<S>(partition != nullptr ? partition->held() : x.extents[0]);
-    return lowered(x.steps + tuple_of(StoreStep<S, Term>{x.term, x.extents[0], {data, 1, partition}}),
+    S* const data = evaluation.template temporary<S>(partition != nullptr ? partition->held() : x.extents.size());
+    return lowered(x.steps + tuple_of(StoreStep<S, Term>{x.term, x.extents.size(), {data, 1, partition}}),
                    Load<T, S>{data, 1, partition}, x.extents);
   }
 }

@@ -188,10 +188,16 @@ auto where(C&& condition, A&& a, B&& b) {
 template <class L, class R>
   requires detail::Operands<L, R>
 auto operator*(L&& left, R&& right) {
-  static_assert(
-      detail::rank_of<detail::operand_t<L>> == 0 || detail::rank_of<detail::operand_t<R>> == 0,
-      "weft: * between dense arrays is not entry-wise; use multiply() or dot(), or a Csr for a matrix product");
-  return multiply(std::forward<L>(left), std::forward<R>(right));
+  constexpr int left_rank = detail::rank_of<detail::operand_t<L>>, right_rank = detail::rank_of<detail::operand_t<R>>;
+  if constexpr (left_rank == 2 && right_rank == 2) {
+    return detail::make_node(detail::DenseProduct{}, detail::operand(std::forward<L>(left)),
+                             detail::operand(std::forward<R>(right)));
+  } else {
+    static_assert(
+        left_rank == 0 || right_rank == 0,
+        "weft: * between dense arrays is not entry-wise; use multiply() or dot(), or a Csr for a matrix product");
+    return multiply(std::forward<L>(left), std::forward<R>(right));
+  }
 }
 
 template <class L, class R>

@@ -21,11 +21,14 @@ struct Fill<Extents<Rank>> {
   Extents<Rank> extents;
 };
 
+/// The row-major position of each entry.
 template <class Shape>
-struct Iota {
+struct Iota;
+template <int Rank>
+struct Iota<Extents<Rank>> {
   static constexpr Role role = Role::node;
-  using traits = Traits<std::int64_t, 1, void, void, Typing::array>;
-  Shape extents;
+  using traits = Traits<std::int64_t, Rank, void, void, Typing::array>;
+  Extents<Rank> extents;
 };
 
 }  // namespace detail

@@ -72,6 +72,14 @@ struct Reduction {
   };
 };
 
+struct DenseProduct {
+  template <class Left, class Right>
+  struct Result {
+    using T = complex_if<typename Promotion<Left, Right>::type, compute_of<Left>, compute_of<Right>>;
+    using type = typename DerivedTraits<T, 2, Left, Right>::type;
+  };
+};
+
 struct Transposition {
   template <class Arg>
   struct Result {

@@ -46,14 +46,14 @@ struct CountCells {
 template <SparseMatrix M>
 std::vector<double> count_cells(const M& matrix, Bins rows, Bins cols) {
   const auto& backend = Access::storage(matrix).backend();
-  const auto& arrays = Access::storage(matrix).arrays();
+  const auto& at = Access::storage(matrix).indices();
   const Halo* const halo = Access::halo(matrix).get();
   std::vector<double> counts(static_cast<std::size_t>(rows.cells * cols.cells));
-  if (arrays.entries == 0) return counts;
+  if (at.entries == 0) return counts;
   const Buffer<double> counted(backend, std::ssize(counts));
   Engine<typename M::backend_type>::for_each(
-      backend, rows.cells, cols.cells + arrays.entries / rows.cells,
-      CountCells<typename M::index_type>{arrays.rows.offsets, arrays.rows.columns,
+      backend, rows.cells, cols.cells + at.entries / rows.cells,
+      CountCells<typename M::index_type>{at.offsets, at.columns,
                                          halo != nullptr ? halo->frame.my_rows() : IndexRange{0, rows.extent},
                                          column_names(halo, cols.extent), rows, cols, counted.data()});
   download(backend, counts.data(), counted.data(), std::ssize(counts));

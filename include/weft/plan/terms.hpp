@@ -56,6 +56,23 @@ struct Position {
   }
 };
 
+/// The same for an array with several axes, of each of which the loop covers `count` indices.
+template <int Rank>
+struct GridPosition {
+  using type = std::int64_t;
+  static constexpr Usage usage{.positions = 1};
+  struct {
+    Position index;
+    std::int64_t count, pitch;
+  } axes[Rank];
+
+  WEFT_FN WEFT_INLINE std::int64_t operator[](std::int64_t i) const {
+    std::int64_t position = 0;
+    for (int a = Rank - 1; a > 0; i /= axes[a--].count) position += axes[a].index[i % axes[a].count] * axes[a].pitch;
+    return position + axes[0].index[i] * axes[0].pitch;
+  }
+};
+
 /// Entry i of an array stored as `S`.
 template <class T, class S>
 struct Load {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "weft/dense/operator_algebra.hpp"
-#include "weft/sparse/diagonal.hpp"
+#include "weft/sparse/inverse_diagonal.hpp"
 
 namespace weft {
 

@@ -1,91 +1,93 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
-#include "weft/backend/positions.hpp"
-#include "weft/sparse/row_arrays.hpp"
+#include "weft/sparse/structure.hpp"
 
 /// From entries in any order to compressed rows, on the backend.
 namespace weft::detail {
 
-/// One for each entry that is the first at its position, and a zero after the last entry.
+/// Whether a sorted entry is the first at its position, or else not.
 template <class Index>
-struct MarkFirsts {
-  Positions<Index> at;
+struct IsFirstAtPosition {
+  const Index *rows, *sorted_columns;
   const std::int64_t* order;
-  std::int64_t* marks;
+  bool wanted;
 
-  WEFT_FN void operator()(std::int64_t k) const {
-    marks[k] = k < at.count && (k == 0 || at.i[order[k]] != at.i[order[k - 1]] || at.j[order[k]] != at.j[order[k - 1]]);
+  WEFT_FN bool operator()(std::int64_t k) const {
+    return wanted == (k == 0 || sorted_columns[k] != sorted_columns[k - 1] || rows[order[k]] != rows[order[k - 1]]);
   }
 };
 
 /// Sums the entries at one position in the order in which they were given, and rounds once.
-template <class P, class Index, class Given>
+template <class Total, class Given, class S>
 struct SumDuplicates {
-  Positions<Index> at;
   const Given* given;
-  const std::int64_t* order;
-  const std::int64_t* slots;
-  Index* columns;
-  storage_t<P>* values;
+  const std::int64_t *order, *firsts;
+  std::int64_t entries, count;
+  S* values;
 
-  WEFT_FN bool is_first(std::int64_t k) const { return slots[k + 1] != slots[k]; }
-
-  WEFT_FN void operator()(std::int64_t k) const {
-    if (!is_first(k)) return;
-    auto sum = convert<compute_t<P>>(given[order[k]]);
-    for (std::int64_t next = k + 1; next < at.count && !is_first(next); ++next) {
-      add_to(sum, convert<compute_t<P>>(given[order[next]]));
-    }
-    columns[slots[k]] = at.j[order[k]];
-    values[slots[k]] = convert<storage_t<P>>(sum);
+  WEFT_FN void operator()(std::int64_t entry) const {
+    const std::int64_t first = firsts != nullptr ? firsts[entry] : entry;
+    const std::int64_t last = firsts == nullptr ? entry + 1 : entry + 1 < entries ? firsts[entry + 1] : count;
+    auto sum = convert<Total>(given[order[first]]);
+    for (std::int64_t k = first + 1; k < last; ++k) add_to(sum, convert<Total>(given[order[k]]));
+    values[entry] = convert<S>(sum);
   }
 };
 
-/// The positions are within the shape, and they and the values are in the backend's memory.
-template <class P, Backend B, class Index, class Given>
-RowArrays<storage_t<P>, Index> compress(const B& backend, const Positions<Index>& at, const Given* given) {
-  const Buffer<std::int64_t> order(backend, at.count);
-  Engine<B>::order_entries(backend, at, order.data());
+/// The structure of some positions, and where their values go in it.
+template <class Index>
+class Compression {
+ public:
+  Compression() = default;
 
-  const Buffer<std::int64_t> slots(backend, at.count + 1);
-  Engine<B>::for_each(backend, at.count + 1, 4, MarkFirsts<Index>{at, order.data(), slots.data()});
-  Engine<B>::exclusive_scan(backend, slots.data(), at.count + 1);
-  const std::int64_t entries = downloaded(backend, slots.data() + at.count);
-  check_fits_index<Index>(entries, "entries");
+  /// The positions are within the shape, and in the backend's memory.
+  template <Backend B>
+  WEFT_NOINLINE Compression(const B& backend, const Positions<Index>& at) : count_(at.count) {
+    SortedEntries<Index> sorted(backend, at);
+    order_ = std::move(sorted.order);
+    IsFirstAtPosition<Index> test{at.i, sorted.columns.data(), order_.data(), false};
+    std::int64_t entries = count_;
+    if (first_where(backend, count_, test) < count_) {
+      test.wanted = true;
+      List<std::int64_t> firsts = indices_where(backend, count_, test);
+      entries = firsts.count;
+      firsts_ = std::move(firsts.items);
+      sorted.columns = gathered(backend, sorted.columns.data(), firsts_.data(), entries);
+      sorted.starts =
+          tabulated<std::int64_t>(backend, at.rows + 1, search_cost,
+                                  PlaceIn<std::int64_t, std::int64_t>{firsts_.data(), entries, sorted.starts.data()});
+    }
+    check_fits_index<Index>(entries, "entries");
+    structure_ = Structure<Index>::make(at.rows, at.cols, entries,
+                                        Structure<Index>::narrowed(backend, std::move(sorted.starts), at.rows + 1),
+                                        std::move(sorted.columns));
+  }
 
-  auto arrays = RowArrays<storage_t<P>, Index>::uninitialised(backend, at.rows, at.cols, entries);
-  Engine<B>::for_each(backend, at.count, 4,
-                      SumDuplicates<P, Index, Given>{at, given, order.data(), slots.data(), arrays.columns.data(),
-                                                     arrays.values.data()});
-  Engine<B>::for_each(backend, at.rows + 1, search_cost,
-                      FindOffsets<Index>{at.i, order.data(), slots.data(), at.count, arrays.offsets.data()});
-  return arrays;
-}
+  const typename Structure<Index>::Pointer& structure() const { return structure_; }
 
-template <class T, bool Conjugates>
-struct Gather {
-  const T* from;
-  const std::int64_t* order;
-  T* to;
-  WEFT_FN void operator()(std::int64_t k) const { to[k] = Conjugates ? math::conj(from[order[k]]) : from[order[k]]; }
+  /// Writes the value of each entry, from one for each position, which are added as `Total`.
+  template <class Total, Backend B, class Given, class S>
+  void sum(const B& backend, const Given* given, S* values) const {
+    const std::int64_t entries = structure_->at.entries;
+    Engine<B>::for_each(backend, entries, 4,
+                        SumDuplicates<Total, Given, S>{given, order_.data(), firsts_.data(), entries, count_, values});
+  }
+
+  template <class P, Backend B, class Given>
+  Buffer<storage_t<P>> sums(const B& backend, const Given* given) const {
+    Buffer<storage_t<P>> values(backend, structure_->at.entries);
+    sum<compute_t<P>>(backend, given, values.data());
+    return values;
+  }
+
+ private:
+  typename Structure<Index>::Pointer structure_;
+  std::int64_t count_ = 0;
+  Buffer<std::int64_t> order_;
+  Buffer<std::int64_t> firsts_;  ///< of each entry, in that order; empty if there are no duplicates
 };
-
-/// The conjugate transpose. Its entry k is entry `order[k]` of `arrays`.
-template <class S, class Index, Backend B>
-RowArrays<S, Index> adjoint_of(const B& backend, const RowArrays<S, Index>& arrays, std::int64_t* order) {
-  const SparseRows<S, Index>& matrix = arrays.rows;
-  const std::int64_t entries = arrays.entries;
-  const Buffer<Index> rows = row_indices(backend, arrays);
-  Engine<B>::order_entries(backend, Positions<Index>{matrix.cols, matrix.rows, entries, matrix.columns, rows.data()},
-                           order);
-  auto adjoint = RowArrays<S, Index>::uninitialised(backend, matrix.cols, matrix.rows, entries);
-  Engine<B>::for_each(backend, entries, 2, Gather<Index, false>{rows.data(), order, adjoint.columns.data()});
-  Engine<B>::for_each(backend, entries, 2, Gather<S, true>{matrix.values, order, adjoint.values.data()});
-  Engine<B>::for_each(backend, matrix.cols + 1, search_cost,
-                      FindOffsets<Index>{matrix.columns, order, nullptr, entries, adjoint.offsets.data()});
-  return adjoint;
-}
 
 }  // namespace weft::detail

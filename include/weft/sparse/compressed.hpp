@@ -1,20 +1,34 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <memory>
+#include <span>
 #include <type_traits>
 #include <utility>
 
-#include "weft/dense/operator_algebra.hpp"
 #include "weft/sparse/convert.hpp"
+#include "weft/sparse/format_order.hpp"
+#include "weft/sparse/product.hpp"
+#include "weft/sparse/user_lists.hpp"
 
 namespace weft {
 namespace detail {
 
+// The hooks through which other headers make a matrix from a formula, from a dense matrix, and without its zeros.
+template <class M, class E>
+void assign_formula(M& target, const E& e, Memo* memo);
+template <class M, class E>
+M nonzeros_of_dense(const E& e);
 template <class M>
-concept SparseMatrix = std::remove_cvref_t<M>::is_sparse;
+M without_zeros(const M& matrix);
 
-enum class Format : std::uint8_t { csr, csc, coo, dia };
+/// The memory of a `Csr`, where its backend computes.
+template <class Value, class Index>
+struct RowSpans {
+  std::span<const Index> offsets, columns;
+  std::span<const Value> values;
+};
 
 /// All that the sparse formats have in common. `Derived` is the class that derives from it.
 template <class Derived, class P, class B, class D, class Index>
@@ -52,7 +66,23 @@ class Compressed : public AppliedAsFormula<Derived> {
                                  backend, distribution, Access::storage(other), Access::halo(other))) {
     static_assert(Complex<S> || !Complex<typename Other::value_type>,
                   "weft: a complex matrix does not become real by itself");
+    if constexpr (requires { requires Other::format == Format::dia; } && Derived::format != Format::dia) {
+      *this = without_zeros(Derived(Access{}, {std::move(storage_), std::move(halo_)}));
+    }
   }
+
+  template <SparseFormula E>
+  Compressed(E&& formula) {  // NOLINT(bugprone-forwarding-reference-overload)
+    Derived formed;
+    assign_formula(formed, formula, nullptr);
+    *this = std::move(formed);
+  }
+
+  /// The entries of a dense matrix that are not zero.
+  template <ArrayExpression E>
+    requires(rank_of<E> == 2)
+  explicit Compressed(E&& dense)  // NOLINT(bugprone-forwarding-reference-overload)
+      : Compressed(static_cast<Compressed&&>(nonzeros_of_dense<Derived>(operand(std::forward<E>(dense))))) {}
 
   Compressed(Access, Share<S, Index, B> share) : storage_(std::move(share.storage)), halo_(std::move(share.halo)) {}
 
@@ -66,14 +96,20 @@ class Compressed : public AppliedAsFormula<Derived> {
   Compressed& operator=(Compressed&&) noexcept = default;
   ~Compressed() = default;
 
-  std::int64_t rows() const { return halo_ ? halo_->frame.rows : storage().arrays().rows.rows; }
-  std::int64_t cols() const { return halo_ ? halo_->frame.cols : storage().arrays().rows.cols; }
+  std::int64_t rows() const { return halo_ ? halo_->frame.rows : storage().indices().rows; }
+  std::int64_t cols() const { return halo_ ? halo_->frame.cols : storage().indices().cols; }
   /// The stored entries, explicit zeros included.
-  std::int64_t nnz() const { return halo_ ? halo_->entries : storage().arrays().entries; }
+  std::int64_t nnz() const { return halo_ ? halo_->entries : local_nnz(); }
+  /// Those of this rank.
+  std::int64_t local_nnz() const { return storage().indices().entries; }
   /// The space of x in `A * x`.
-  space_type domain() const { return {cols(), storage().backend(), distribution(&Frame::domain)}; }
+  space_type domain() const {
+    return halo_ ? halo_->frame.domain_space<D>(storage().backend()) : space_type(cols(), storage().backend());
+  }
   /// The space of `A * x`.
-  space_type range() const { return {rows(), storage().backend(), distribution(&Frame::range)}; }
+  space_type range() const {
+    return halo_ ? halo_->frame.range_space<D>(storage().backend()) : space_type(rows(), storage().backend());
+  }
 
   template <Number N>
   Derived& operator*=(const N& factor) {
@@ -81,6 +117,27 @@ class Compressed : public AppliedAsFormula<Derived> {
     static_assert(Floating<S> || !Floating<N>, "weft: a floating-point number never widens an integer matrix");
     change([&] { storage_->scale(convert<complex_if<real_of<compute_t<P>>, N>>(kernel_t<N>(factor))); });
     return static_cast<Derived&>(*this);
+  }
+
+  /// New values for this rank's entries, in the order of the format: by row, by column, or by ascending diagonal.
+  template <ValueList V = std::initializer_list<value_type>>
+  void set_values(const V& values) {
+    Evaluation<B> evaluation;
+    evaluation.offer(storage().backend(), Pull::array);
+    Held<S> by_row;
+    on_all_ranks(halo_ ? halo_->frame.ranks() : nullptr, [&] {
+      const std::int64_t count = std::ssize(span_of(values));
+      if (count != local_nnz())
+        fail({"set_values needs a value for each of ", local_nnz(), " entries, but has ", count});
+      if (count == 0) return;
+      storage_->values_to_change();
+      by_row = converted_list<S>(evaluation.backend(), on_backend(evaluation, values), count);
+      if constexpr (Derived::format == Format::csc || Derived::format == Format::dia) {
+        const auto order = [&] { return places_in_format(*storage_, halo_.get(), Derived::format); };
+        by_row = gathered(evaluation.backend(), by_row.data, storage_->format_order(order), count);
+      }
+    });
+    if (by_row.data != nullptr) storage_->set_values(by_row.data);
   }
 
   /// Pins the layout. `Layout::sliced` inspects the matrix now.
@@ -101,16 +158,9 @@ class Compressed : public AppliedAsFormula<Derived> {
 
   const Storage& storage() const {
     if (storage_) return *storage_;
-    static const Storage* const empty = Storage::owning(B{}, {}, Layout::rows).release();
+    static const Storage* const empty =
+        Storage::owning(B{}, Structure<Index>::make(0, 0, 0, {}, {}, false), {}, Layout::rows).release();
     return *empty;
-  }
-
-  D distribution([[maybe_unused]] Partition::Pointer Frame::* side) const {
-    if constexpr (Spread<D>) {
-      if (halo_ && halo_->frame.*side) return distribution_with<D>(*(halo_->frame.*side));
-      if (halo_) return Ranks::make<D>(halo_->frame.placing, nullptr);
-    }
-    return {};
   }
 
   template <class F>
@@ -127,86 +177,20 @@ class Compressed : public AppliedAsFormula<Derived> {
   std::shared_ptr<const Halo> halo_;  ///< null for `Local`
 };
 
-/// A product with a sparse matrix, which is computed inside whatever pass needs it.
-template <bool Adjoint>
-struct SparseProduct {
-  template <class MatrixLeaf, class X>
-  struct Result {
-    using M = typename MatrixLeaf::held_type;
-    using Values = TypedAs<M, typename M::precision_type>;
-    using T = complex_if<typename Promotion<Values, X>::type, compute_of<Values>, compute_of<X>>;
-    using type = typename DerivedTraits<T, 1, Values, X>::type;
-  };
-};
-
-template <SparseMatrix M>
-struct Multiplier<M> {
-  static constexpr bool is_entrywise = false;
-
-  template <bool Adjoint, class MatrixLeaf, class X>
-  static auto times(const MatrixLeaf& matrix, const X& x) {
-    using Real = typename Promotion<TypedAs<M, typename M::precision_type>, X>::type;
-    return make_node(SparseProduct<Adjoint>{}, matrix, with_real_type<Real>(x));
-  }
-};
-
-/// How a gathered vector is stored: as it is, if it is in memory, and otherwise unrounded.
-template <class Term>
-struct GatheredAs {
-  using type = typename Term::type;
-};
-template <class T, class S>
-struct GatheredAs<Load<T, S>> {
-  using type = S;
-};
-
-template <bool Adjoint, class MatrixLeaf, class X, class B>
-auto lower(const Node<SparseProduct<Adjoint>, MatrixLeaf, X>& node, Context<B> context) {
-  using M = typename MatrixLeaf::held_type;
-  using T = compute_of<Node<SparseProduct<Adjoint>, MatrixLeaf, X>>;
-  Evaluation<B>& evaluation = context.evaluation;
-  const M& matrix = at<0>(node.args).get();
-
-  const auto operand = lower(at<1>(node.args), context);
-  const OperatorShape shape{Adjoint ? matrix.cols() : matrix.rows(), Adjoint ? matrix.rows() : matrix.cols()};
-  check_product_shapes(shape, operand.extents);
-  using Stored = typename GatheredAs<decltype(operand.term)>::type;
-  const Halo* const halo = Access::halo(matrix).get();
-  const Partition* const wanted = halo != nullptr ? (Adjoint ? halo->frame.range : halo->frame.domain).get() : nullptr;
-  const auto x = in_memory<Stored>(operand, wanted, evaluation);
-
-  const auto& storage = Access::storage(matrix);
-  const bool counted = evaluation.will_run() && !Engine<B>::is_recording(evaluation.backend());
-  ReadyMatrix<storage_t<typename M::precision_type>, typename M::index_type> ready;
-  if constexpr (Adjoint) {
-    ready = storage.for_adjoint_product(counted);
-  } else {
-    ready = storage.for_product(counted);
-  }
-  ready.summary.halo = halo;
-  ready.summary.is_adjoint = Adjoint;
-  evaluation.use(storage.backend());
-  const bool has_chunks = ready.summary.longest_row >= chunk_entries;
-  T* const chunk_sums = evaluation.template scratch<T>(has_chunks ? ready.summary.entries / chunk_entries : 0);
-
-  using Product = RowProduct<T, storage_t<typename M::precision_type>, typename M::index_type, Stored>;
-  return lowered(x.steps,
-                 Product{ready.rows, {x.term.data, x.term.stride, x.term.partition}, chunk_sums, ready.summary},
-                 Extents<1>(shape[0]));
-}
-
 template <class M>
 using storage_for =
     SparseStorage<storage_t<typename M::precision_type>, typename M::index_type, typename M::backend_type>;
 
+/// Collective for a matrix that was never given a shape.
 template <SparseMatrix M>
-M matrix_owning(typename storage_for<M>::Arrays arrays, const typename M::backend_type& backend) {
-  return M(Access{}, {storage_for<M>::owning(backend, std::move(arrays))});
+Frame frame_of(const M& matrix) {
+  return frame_of<typename M::distribution_type>(Access::storage(matrix), Access::halo(matrix).get());
 }
 
 }  // namespace detail
 
 // A format decides which arrays a matrix is exchanged as. All keep compressed rows, so they are equally fast.
+// Assigning a formula keeps the maps, and only an empty matrix adopts a shape.
 
 /// A sparse matrix in compressed rows.
 template <class P, class B = Serial, class D = Local, class Index = std::int32_t>
@@ -214,6 +198,24 @@ class Csr : public detail::Compressed<Csr<P, B, D, Index>, P, B, D, Index> {
  public:
   static constexpr detail::Format format = detail::Format::csr;
   using detail::Compressed<Csr, P, B, D, Index>::Compressed;
+
+  template <detail::SparseFormula E>
+  Csr& operator=(const E& formula) {
+    detail::assign_formula(*this, formula, nullptr);
+    return *this;
+  }
+
+  /// The compressed rows themselves, until the matrix is assigned to or destroyed.
+  detail::RowSpans<detail::host_t<detail::storage_t<P>>, Index> local() const&
+    requires(!detail::Spread<D>)
+  {
+    const auto& storage = detail::Access::storage(*this);
+    const auto entries = static_cast<std::size_t>(this->nnz());
+    return {{storage.indices().offsets, static_cast<std::size_t>(storage.structure()->offset_count())},
+            {storage.indices().columns, entries},
+            {reinterpret_cast<const value_t<Csr>*>(storage.values(storage.backend())), entries}};
+  }
+  void local() const&& = delete;
 };
 
 /// A sparse matrix in compressed columns.
@@ -222,6 +224,12 @@ class Csc : public detail::Compressed<Csc<P, B, D, Index>, P, B, D, Index> {
  public:
   static constexpr detail::Format format = detail::Format::csc;
   using detail::Compressed<Csc, P, B, D, Index>::Compressed;
+
+  template <detail::SparseFormula E>
+  Csc& operator=(const E& formula) {
+    detail::assign_formula(*this, formula, nullptr);
+    return *this;
+  }
 };
 
 /// A sparse matrix of (row, column, value) triplets.
@@ -230,6 +238,12 @@ class Coo : public detail::Compressed<Coo<P, B, D, Index>, P, B, D, Index> {
  public:
   static constexpr detail::Format format = detail::Format::coo;
   using detail::Compressed<Coo, P, B, D, Index>::Compressed;
+
+  template <detail::SparseFormula E>
+  Coo& operator=(const E& formula) {
+    detail::assign_formula(*this, formula, nullptr);
+    return *this;
+  }
 };
 
 /// A sparse matrix of diagonals.
@@ -238,6 +252,12 @@ class Dia : public detail::Compressed<Dia<P, B, D, Index>, P, B, D, Index> {
  public:
   static constexpr detail::Format format = detail::Format::dia;
   using detail::Compressed<Dia, P, B, D, Index>::Compressed;
+
+  template <detail::SparseFormula E>
+  Dia& operator=(const E& formula) {
+    detail::assign_formula(*this, formula, nullptr);
+    return *this;
+  }
 };
 
 /// A copy on the same ranks with another map.

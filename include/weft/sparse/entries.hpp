@@ -22,46 +22,35 @@ struct Triplets {
 
 namespace detail {
 
-template <Integer I>
-bool is_within(I index, std::int64_t extent) {
-  return std::cmp_greater_equal(index, 0) && std::cmp_less(index, extent);
-}
-
 [[noreturn]] WEFT_COLD inline void fail_position(Piece i, Piece j, std::int64_t rows, std::int64_t cols) {
   fail({"the entry (", i, ", ", j, ") is not within the shape (", rows, " x ", cols, "); indices count from 0"});
 }
 
-template <class Global, class S, class Index>
-struct FindPosition {
-  SparseRows<S, Index> matrix;
-  std::int64_t first_row;
+template <class Index>
+struct NameColumn {
+  const Index* columns;
   ColumnNames names;
-  Global *i, *j;
 
-  WEFT_FN void operator()(std::int64_t k) const {
-    i[k] = static_cast<Global>(first_row + matrix.row_of(k));
-    j[k] = static_cast<Global>(names(matrix.columns[k]));
-  }
+  WEFT_FN std::int64_t operator()(std::int64_t k) const { return names(columns[k]); }
 };
 
 /// The entries that this rank stores, row by row, with global indices. Does not communicate.
 template <class Global, class S, class Index, class B>
 Triplets<host_t<S>, Global> stored_entries(const SparseStorage<S, Index, B>& storage, const Halo* halo) {
   const B& backend = storage.backend();
-  const SparseRows<S, Index>& matrix = storage.arrays().rows;
-  const std::int64_t count = storage.arrays().entries;
+  const RowIndices<Index>& matrix = storage.indices();
+  const std::int64_t count = matrix.entries;
   Triplets<host_t<S>, Global> host{
       halo ? halo->frame.rows : matrix.rows, halo ? halo->frame.cols : matrix.cols, {}, {}, {}};
   host.i.resize(static_cast<std::size_t>(count));
   host.j.resize(host.i.size());
   host.v.resize(host.i.size());
-  const Buffer<Global> i(backend, count), j(backend, count);
-  Engine<B>::for_each(backend, count, search_cost,
-                      FindPosition<Global, S, Index>{matrix, halo ? halo->frame.my_rows().first : 0,
-                                                     column_names(halo, matrix.cols), i.data(), j.data()});
+  const auto i = rows_of_entries<Global>(backend, matrix, halo ? halo->frame.my_rows().first : 0);
+  const auto j =
+      tabulated<Global>(backend, count, 2, NameColumn<Index>{matrix.columns, column_names(halo, matrix.cols)});
   download(backend, host.i.data(), i.data(), count);
   download(backend, host.j.data(), j.data(), count);
-  download(backend, host.v.data(), matrix.values, count);
+  download(backend, host.v.data(), storage.values(backend), count);
   return host;
 }
 

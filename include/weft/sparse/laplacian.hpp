@@ -12,14 +12,6 @@
 namespace weft {
 namespace detail {
 
-/// Lets one pair of braces hold integers of different types.
-struct AnyExtent {
-  std::int64_t value;
-  template <Integer I>
-  AnyExtent(I extent) : value(static_cast<std::int64_t>(extent)) {}
-  operator std::int64_t() const { return value; }
-};
-
 struct Grid {
   static constexpr int most_axes = 3;
   int axes;
@@ -102,19 +94,19 @@ inline std::int64_t entries_before(const Grid& grid, std::int64_t point) {
   return entries;
 }
 
-/// Some rows, with global columns.
+/// The structure and the values of some rows, with global columns.
 template <class S, class Index, Backend B>
-RowArrays<S, Index> laplacian_rows(const B& backend, const Grid& grid, IndexRange rows) {
+auto laplacian_rows(const B& backend, const Grid& grid, IndexRange rows) {
   const std::int64_t n = rows.size(), entries = entries_before(grid, rows.last) - entries_before(grid, rows.first);
   check_fits_index<Index>(entries, "entries");
-  auto arrays = RowArrays<S, Index>::uninitialised(backend, n, grid.points, entries);
-  Index* const offsets = arrays.offsets.data();
-  Engine<B>::for_each(backend, n + 1, 8, CountNeighbours<Index>{grid, rows, offsets});
-  Engine<B>::exclusive_scan(backend, offsets, n + 1);
-  Engine<B>::for_each(
-      backend, n, 8,
-      WriteLaplacianRow<S, Index>{grid, rows.first, offsets, arrays.columns.data(), arrays.values.data()});
-  return arrays;
+  Buffer<Index> offsets(backend, n + 1), columns(backend, entries);
+  Buffer<S> values(backend, entries);
+  Engine<B>::for_each(backend, n + 1, 8, CountNeighbours<Index>{grid, rows, offsets.data()});
+  Engine<B>::exclusive_scan(backend, offsets.data(), n + 1);
+  Engine<B>::for_each(backend, n, 8,
+                      WriteLaplacianRow<S, Index>{grid, rows.first, offsets.data(), columns.data(), values.data()});
+  return std::pair(Structure<Index>::make(n, grid.points, entries, std::move(offsets), std::move(columns)),
+                   std::move(values));
 }
 
 }  // namespace detail
@@ -132,16 +124,17 @@ M laplacian(const List& extents, const typename M::backend_type& backend = {},
   if constexpr (detail::Spread<typename M::distribution_type>) {
     const detail::Frame frame(n, n, distribution);
     const IndexRange mine = frame.my_rows();
-    detail::RowArrays<S, std::int64_t> rows;
+    decltype(detail::laplacian_rows<S, std::int64_t>(backend, grid, mine)) rows;
     detail::check_frame<Index>(frame, [&] {
       const std::int64_t entries = detail::entries_before(grid, mine.last) - detail::entries_before(grid, mine.first);
       detail::check_fits_index<Index>(entries, "entries on one rank");
       rows = detail::laplacian_rows<S, std::int64_t>(backend, grid, mine);
     });
-    return M(detail::Access{}, detail::share_of_rows<Index>(backend, frame, std::move(rows)));
+    return M(detail::Access{}, detail::share_of_rows<Index>(backend, frame, rows.first->at, std::move(rows.second)));
   } else {
     detail::check_sparse_shape<Index>(n, n);
-    return detail::matrix_owning<M>(detail::laplacian_rows<S, Index>(backend, grid, {0, n}), backend);
+    auto [structure, values] = detail::laplacian_rows<S, Index>(backend, grid, {0, n});
+    return M(detail::Access{}, {detail::storage_for<M>::owning(backend, structure, std::move(values))});
   }
 }
 

@@ -22,7 +22,8 @@ struct PrintedEntry {
 
 template <class S, class Index>
 struct PickPrintedEntry {
-  SparseRows<S, Index> matrix;
+  RowIndices<Index> matrix;
+  const S* values;
   std::int64_t first_row;
   ColumnNames names;
   std::int64_t skipped;
@@ -30,7 +31,7 @@ struct PickPrintedEntry {
 
   WEFT_FN void operator()(std::int64_t k) const {
     const std::int64_t position = k < printed_at_each_end ? k : k + skipped;
-    picked[k] = {first_row + matrix.row_of(position), names(matrix.columns[position]), matrix.values[position]};
+    picked[k] = {first_row + matrix.row_of(position), names(matrix.columns[position]), values[position]};
   }
 };
 
@@ -39,18 +40,18 @@ template <SparseMatrix M>
 auto outermost_entries(const M& matrix) {
   using S = storage_t<typename M::precision_type>;
   const auto& backend = Access::storage(matrix).backend();
-  const auto& arrays = Access::storage(matrix).arrays();
+  const auto& at = Access::storage(matrix).indices();
   const Halo* const halo = Access::halo(matrix).get();
   Team* const team = halo != nullptr ? &halo->frame.team() : nullptr;
   std::vector<PrintedEntry<S>> mine;
   on_all_ranks(team, [&] {
-    const std::int64_t count = std::min(arrays.entries, 2 * printed_at_each_end);
+    const std::int64_t count = std::min(at.entries, 2 * printed_at_each_end);
     const Buffer<PrintedEntry<S>> picked(backend, count);
     Engine<typename M::backend_type>::for_each(
         backend, count, search_cost,
-        PickPrintedEntry<S, typename M::index_type>{arrays.rows, halo != nullptr ? halo->frame.my_rows().first : 0,
-                                                    column_names(halo, arrays.rows.cols), arrays.entries - count,
-                                                    picked.data()});
+        PickPrintedEntry<S, typename M::index_type>{at, Access::storage(matrix).values(backend),
+                                                    halo != nullptr ? halo->frame.my_rows().first : 0,
+                                                    column_names(halo, at.cols), at.entries - count, picked.data()});
     mine.resize(static_cast<std::size_t>(count));
     download(backend, mine.data(), picked.data(), count);
   });

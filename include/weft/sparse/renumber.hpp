@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <type_traits>
 #include <vector>
 
 #include "weft/dist/halo.hpp"
-#include "weft/sparse/row_arrays.hpp"
+#include "weft/sparse/structure.hpp"
 
 /// From a rank's rows with global columns to the local columns that `Halo` describes.
 namespace weft::detail {
@@ -53,30 +54,32 @@ IndexRange interior_of(const B& backend, const GlobalRows<Index, Global>& matrix
   return {longest.first * slice_rows, std::min(longest.last * slice_rows, matrix.rows)};
 }
 
-/// The columns of the gathered vector, in order, for border rows with these.
+/// The columns of the entries before and after the interior.
 template <class Global>
-std::vector<std::int64_t> image_of(std::vector<Global> columns, IndexRange own) {
-  std::vector<bool> is_used(static_cast<std::size_t>(own.size()));
-  IndexRange span{own.last, own.first};
-  std::int64_t used = 0;
-  std::erase_if(columns, [&](std::int64_t column) {
-    if (column < own.first || column >= own.last) return false;
-    span = {std::min(span.first, column), std::max(span.last, column + 1)};
-    used += !is_used[static_cast<std::size_t>(column - own.first)];
-    is_used[static_cast<std::size_t>(column - own.first)] = true;
-    return true;
-  });
-  std::sort(columns.begin(), columns.end());
-  columns.erase(std::unique(columns.begin(), columns.end()), columns.end());
+struct BorderColumn {
+  const Global* columns;
+  IndexRange inner;
 
-  const auto above = std::lower_bound(columns.begin(), columns.end(), own.first);
-  std::vector<std::int64_t> image(columns.begin(), above);
+  WEFT_FN Global operator()(std::int64_t k) const { return columns[k < inner.first ? k : k + inner.size()]; }
+};
+
+/// The columns of the gathered vector, in order, for border rows with the entries outside `inner`.
+template <Backend B, class Index, class Global>
+std::vector<std::int64_t> image_of(const B& backend, const GlobalRows<Index, Global>& matrix, IndexRange inner,
+                                   const Frame& frame) {
+  const std::int64_t count = matrix.entries - inner.size();
+  const auto border = tabulated<Global>(backend, count, 1, BorderColumn<Global>{matrix.columns, inner});
+  const List<std::int64_t> distinct = distinct_outside(backend, border.data(), count, {0, 0}, frame.cols);
+  std::vector<std::int64_t> image(static_cast<std::size_t>(distinct.count));
+  download(backend, image.data(), distinct.data(), distinct.count);
+  const auto first = std::lower_bound(image.begin(), image.end(), frame.my_columns().first);
+  const auto last = std::lower_bound(first, image.end(), frame.my_columns().last);
+  const IndexRange span = first < last ? IndexRange{*first, last[-1] + 1} : IndexRange{0, 0};
   // Copying a whole range of this rank's x is quicker than picking most of it.
-  const bool takes_all = 2 * used > span.size();
-  for (std::int64_t column = span.first; column < span.last; ++column) {
-    if (takes_all || is_used[static_cast<std::size_t>(column - own.first)]) image.push_back(column);
+  if (2 * (last - first) > span.size()) {
+    const auto place = image.insert(first, static_cast<std::size_t>(span.size() - (last - first)), 0);
+    std::iota(place, place + span.size(), span.first);
   }
-  image.insert(image.end(), above, columns.end());
   return image;
 }
 
@@ -91,7 +94,7 @@ struct RenumberColumn {
   WEFT_FN void operator()(std::int64_t k) const {
     const bool is_interior = interior.first <= k && k < interior.last;
     local[k] = static_cast<Index>(is_interior ? global[k] - names.first
-                                              : names.own + first_in_row(names.gathered, nullptr, gathered, global[k]));
+                                              : names.own + first_not_below(names.gathered, 0, gathered, global[k]));
   }
 };
 
@@ -105,12 +108,7 @@ WEFT_NOINLINE Buffer<Index> renumbered(const B& backend, const GlobalRows<Index,
     halo.interior = own.size() == halo.frame.cols ? IndexRange{0, matrix.rows} : interior_of(backend, matrix, own);
     const IndexRange inner{downloaded(backend, matrix.offsets + halo.interior.first),
                            downloaded(backend, matrix.offsets + halo.interior.last)};
-    if (inner.size() < matrix.entries) {
-      std::vector<Global> border(static_cast<std::size_t>(matrix.entries - inner.size()));
-      download(backend, border.data(), matrix.columns, inner.first);
-      download(backend, border.data() + inner.first, matrix.columns + inner.last, matrix.entries - inner.last);
-      image = image_of(std::move(border), own);
-    }
+    if (inner.size() < matrix.entries) image = image_of(backend, matrix, inner, halo.frame);
     check_fits_index<Index>(own.size() + std::ssize(image), "columns on one rank");
     halo.set_columns(backend, image);
     if (std::is_same_v<Index, Global> && own.first == 0 && image.empty()) return;

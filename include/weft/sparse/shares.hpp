@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "weft/sparse/compress.hpp"
 #include "weft/sparse/entries.hpp"
 #include "weft/sparse/renumber.hpp"
 
@@ -19,46 +20,65 @@ struct Share {
   std::shared_ptr<const Halo> halo{};
 };
 
+/// The structure that a rank stores, and the halo that its columns refer to.
+template <class Index>
+struct LocalForm {
+  typename Structure<Index>::Pointer structure;
+  std::shared_ptr<const Halo> halo;
+};
+
+/// Of a `Local` matrix, from positions that are within the shape. They and the values are in the backend's memory.
+template <class P, Backend B, class Index, class Given>
+auto compressed(const B& backend, const Positions<Index>& at, const Given* given) {
+  const Compression<Index> compression(backend, at);
+  return SparseStorage<storage_t<P>, Index, B>::owning(backend, compression.structure(),
+                                                       compression.template sums<P>(backend, given));
+}
+
 /// Refuses, on all ranks, shapes that differ between them or are too large for the local indices of one.
 template <class Index>
 void check_frame(const Frame& frame, FunctionRef<> more_checks = [] {}) {
   Fingerprint fingerprint{"the shape or the Map of a sparse matrix"};
   frame.add_to(fingerprint);
   on_all_ranks(
-      &frame.team(),
+      frame.ranks(),
       [&] {
-        check_fits_index<Index>(frame.my_rows().size(), "rows on one rank");
-        check_fits_index<Index>(frame.my_columns().size(), "columns on one rank");
+        check_fits_index<Index>(frame.my_rows().size(), frame.placing ? "rows on one rank" : "rows");
+        check_fits_index<Index>(frame.my_columns().size(), frame.placing ? "columns on one rank" : "columns");
         bytes_for(frame.my_rows().size(), sizeof(std::int64_t));
         more_checks();
       },
       fingerprint);
 }
 
-/// From this rank's rows, whose columns are global.
-template <class Index, Backend B, class S>
-WEFT_NOINLINE Share<S, Index, B> share_of_rows(const B& backend, const Frame& frame,
-                                               RowArrays<S, std::int64_t> global) {
-  const std::int64_t rows = global.rows.rows, entries = global.entries;
+/// From this rank's canonical rows, whose columns are global.
+template <class Index, Backend B>
+WEFT_NOINLINE LocalForm<Index> planned_form(const B& backend, const Frame& frame, const RowIndices<std::int64_t>& at) {
   Buffer<Index> offsets;
   std::shared_ptr<Halo> halo;
   on_all_ranks(&frame.team(), [&] {
-    check_fits_index<Index>(entries, "entries on one rank");
-    offsets = transferred<Index>(backend, global.offsets.data(), rows + 1, backend);
+    check_fits_index<Index>(at.entries, "entries on one rank");
+    offsets = transferred<Index>(backend, at.offsets, at.rows + 1, backend);
     halo = std::make_shared<Halo>(frame);
   });
-  global.offsets = {};
   Buffer<Index> columns =
-      renumbered(backend, GlobalRows<Index, std::int64_t>{rows, entries, offsets.data(), global.columns.data()}, *halo);
-  if constexpr (std::is_same_v<Index, std::int64_t>) {
-    if (columns.data() == nullptr) columns = std::move(global.columns);
-  }
-  Share<S, Index, B> share{nullptr, halo};
+      renumbered(backend, GlobalRows<Index, std::int64_t>{at.rows, at.entries, offsets.data(), at.columns}, *halo);
+  LocalForm<Index> form{nullptr, halo};
   on_all_ranks(&frame.team(), [&] {
-    share.storage = SparseStorage<S, Index, B>::owning(
-        backend, RowArrays<S, Index>::owning(rows, halo->own() + halo->gathered(), entries, std::move(offsets),
-                                             std::move(columns), std::move(global.values)));
+    if (columns.data() == nullptr) columns = transferred<Index>(backend, at.columns, at.entries, backend);
+    form.structure = Structure<Index>::make(at.rows, halo->own() + halo->gathered(), at.entries, std::move(offsets),
+                                            std::move(columns));
   });
+  return form;
+}
+
+template <class Index, Backend B, class S>
+Share<S, Index, B> share_of_rows(const B& backend, const Frame& frame, const RowIndices<std::int64_t>& at,
+                                 Buffer<S> values) {
+  const LocalForm<Index> form = planned_form<Index>(backend, frame, at);
+  Share<S, Index, B> share{nullptr, form.halo};
+  on_all_ranks(&frame.team(),
+               [&] { share.storage = SparseStorage<S, Index, B>::owning(backend, form.structure, std::move(values)); });
   return share;
 }
 
@@ -71,7 +91,8 @@ WEFT_NOINLINE Share<storage_t<P>, Index, B> share_of_entries(const B& backend, c
   Frame frame = asked;
   frame.balance({i, static_cast<std::size_t>(count)});
   check_frame<Index>(frame);
-  RowArrays<storage_t<P>, std::int64_t> rows;
+  Structure<std::int64_t>::Pointer rows;
+  Buffer<storage_t<P>> sums;
   {
     const Route route(frame.team(), count, [&](std::int64_t k) { return frame.range->owner({i + k, 1}); });
     const IndexRange mine = frame.my_rows();
@@ -87,10 +108,12 @@ WEFT_NOINLINE Share<storage_t<P>, Index, B> share_of_entries(const B& backend, c
       const auto row_list = reachable(my_i, i), col_list = reachable(my_j, j);
       const auto values = reachable(my_v, v);
       const Positions<std::int64_t> at{mine.size(), frame.cols, arrived, row_list.data(), col_list.data()};
-      rows = compress<P>(backend, at, values.data());
+      const Compression<std::int64_t> compression(backend, at);
+      rows = compression.structure();
+      sums = compression.sums<P>(backend, values.data());
     });
   }
-  return share_of_rows<Index>(backend, frame, std::move(rows));
+  return share_of_rows<Index>(backend, frame, rows->at, std::move(sums));
 }
 
 /// From lists that are the same on every rank, each of which contributes its even share of them.

@@ -63,6 +63,7 @@ template <class S, class Index>
 struct CompareWithPattern {
   SparseRows<S, Index> matrix;
   const Index* patterns;
+  bool values_vary;
   Encoding* allowed;
 
   struct CompareValues {
@@ -77,7 +78,9 @@ struct CompareWithPattern {
     const std::int64_t pattern = patterns[row / slice_rows];
     CompareValues compare{matrix.values + matrix.offsets[pattern], matrix.values};
     const bool matches = rows.length(pattern) <= short_row_limit && rows.match(row, pattern, compare);
-    allowed[row] = !matches ? Encoding::rows : compare.all_equal ? Encoding::stencil : Encoding::diagonals;
+    allowed[row] = !matches                            ? Encoding::rows
+                   : compare.all_equal && !values_vary ? Encoding::stencil
+                                                       : Encoding::diagonals;
   }
 };
 

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "weft/sparse/row_arrays.hpp"
 #include "weft/sparse/slice_records.hpp"
+#include "weft/sparse/structure.hpp"
 
 namespace weft::detail {
 
@@ -47,9 +47,9 @@ struct TallySlice {
 template <class S, class Index>
 class SlicedLayout {
  public:
-  /// Inspects the matrix on its backend, and waits for that.
+  /// Inspects the matrix on its backend, and waits for that. If its values vary, no slice is a stencil.
   template <Backend B>
-  WEFT_NOINLINE SlicedLayout(const B& backend, const RowArrays<S, Index>& arrays)
+  WEFT_NOINLINE SlicedLayout(const B& backend, const RowArrays<S, Index>& arrays, bool values_vary)
       : count_(math::ceil_div(arrays.rows.rows, slice_rows)), slices_(backend, count_), patterns_(backend, count_) {
     const SparseRows<S, Index>& matrix = arrays.rows;
     const std::int64_t cost = cost_of_slice(arrays);
@@ -57,7 +57,7 @@ class SlicedLayout {
     const Buffer<std::int64_t> starts(backend, count_ + 1);
     Engine<B>::for_each(backend, count_, slice_rows, FindPattern<S, Index>{matrix, patterns_.data()});
     Engine<B>::for_each(backend, matrix.rows, cost / slice_rows,
-                        CompareWithPattern<S, Index>{matrix, patterns_.data(), allowed.data()});
+                        CompareWithPattern<S, Index>{matrix, patterns_.data(), values_vary, allowed.data()});
     Engine<B>::for_each(backend, count_ + 1, cost,
                         ChooseEncoding<S, Index>{matrix, patterns_.data(), allowed.data(), Engine<B>::is_device,
                                                  slices_.data(), starts.data()});
@@ -65,6 +65,7 @@ class SlicedLayout {
     Engine<B>::for_each(backend, count_, 1, PlaceRecord{slices_.data(), starts.data()});
     record_bytes_ = downloaded(backend, starts.data() + count_);
     records_ = Buffer<std::byte>(backend, record_bytes_);
+    if (values_vary) sources_ = {backend, source_count()};
     write_records(backend, arrays);
     tally_ = reduce_indices<Sum>(backend, count_, TallySlice<S, Index>{over(matrix)});
     ++counters.inspections;
@@ -75,7 +76,26 @@ class SlicedLayout {
   void write_records(const B& backend, const RowArrays<S, Index>& arrays) {
     const std::int64_t cost = cost_of_slice(arrays);
     Engine<B>::for_each(backend, count_, cost, WriteDiagonals<S, Index>{over(arrays.rows), patterns_.data()});
-    Engine<B>::for_each(backend, count_ * slice_rows, cost / slice_rows, WriteEntries<S, Index>{over(arrays.rows)});
+    Engine<B>::for_each(backend, count_ * slice_rows, cost / slice_rows,
+                        WriteEntries<S, Index>{over(arrays.rows), {sources_.data()}});
+  }
+
+  bool has_stencils() const { return tally_.entries[static_cast<int>(Encoding::stencil)] > 0; }
+
+  /// Prepares for `renew_values`, unless that has been done.
+  template <Backend B>
+  void find_sources(const B& backend, const RowArrays<S, Index>& arrays) {
+    if (sources_.data() != nullptr || record_bytes_ == 0) return;
+    sources_ = {backend, source_count()};
+    write_records(backend, arrays);
+  }
+
+  /// Takes any new values, for a layout without stencils. Also writes them to `copy`, unless that is null.
+  template <Backend B>
+  void renew_values(const B& backend, const RowArrays<S, Index>& arrays, const S* values, S* copy) {
+    constexpr int lanes = Engine<B>::is_device ? 256 : 1;
+    Engine<B>::for_each(backend, count_ * lanes, cost_of_slice(arrays),
+                        RenewSlice<S, Index, lanes>{over(arrays.rows), {sources_.data()}, values, copy});
   }
 
   SparseRows<S, Index> over(SparseRows<S, Index> matrix) const {
@@ -84,7 +104,10 @@ class SlicedLayout {
     return matrix;
   }
 
-  std::int64_t bytes() const { return count_ * std::int64_t{sizeof(Slice) + sizeof(Index)} + record_bytes_; }
+  std::int64_t bytes() const {
+    return count_ * std::int64_t{sizeof(Slice) + sizeof(Index)} + record_bytes_ +
+           (sources_.data() != nullptr ? 2 * source_count() : 0);
+  }
   std::int64_t product_bytes() const { return tally_.product_bytes; }
 
   /// After the encoding that holds most entries.
@@ -97,6 +120,8 @@ class SlicedLayout {
   }
 
  private:
+  std::int64_t source_count() const { return record_bytes_ / std::int64_t{sizeof(S)}; }
+
   std::int64_t cost_of_slice(const RowArrays<S, Index>& arrays) const {
     return slice_rows + arrays.entries / math::max<std::int64_t>(count_, 1);
   }
@@ -105,6 +130,7 @@ class SlicedLayout {
   Buffer<Slice> slices_;
   Buffer<Index> patterns_;
   Buffer<std::byte> records_;
+  Buffer<std::uint16_t> sources_;
   std::int64_t record_bytes_ = 0;
   SliceTally tally_{};
 };

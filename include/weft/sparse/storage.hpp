@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "weft/core/log.hpp"
-#include "weft/sparse/compress.hpp"
 #include "weft/sparse/sliced_layout.hpp"
 
 namespace weft {
@@ -21,30 +20,27 @@ enum class Layout : std::uint8_t {
 
 namespace detail {
 
-template <class Index>
-struct RowLength {
-  const Index* offsets;
-  WEFT_FN std::int64_t operator()(std::int64_t row) const { return offsets[row + 1] - offsets[row]; }
-};
-
 template <class S, class T>
 struct ScaleEntry {
   S* values;
   T factor;
+
   WEFT_FN void operator()(std::int64_t k) const {
     values[k] = convert<S>(convert<complex_if<real_of<T>, S>>(values[k]) * factor);
   }
 };
 
-/// Writes only what has changed, since other threads may be multiplying with the values that have not.
-template <class S>
-struct RefreshAdjoint {
+/// Renews a copy of values that is in another order.
+template <class S, class Order, bool Conjugates>
+struct RenewCopy {
   const S* values;
-  const std::int64_t* order;
-  S* adjoint;
+  const Order* order;
+  S* copy;
+  bool is_in_use;  ///< other threads may be multiplying with the values that have not changed, so those are left alone
+
   WEFT_FN void operator()(std::int64_t k) const {
-    const S value = math::conj(values[order[k]]);
-    if (!(adjoint[k] == value)) adjoint[k] = value;
+    const S value = Conjugates ? math::conj(values[order[k]]) : values[order[k]];
+    if (!is_in_use || !(copy[k] == value)) copy[k] = value;
   }
 };
 
@@ -54,28 +50,58 @@ struct ReadyMatrix {
   SparseSummary summary;
 };
 
+/// The values of a view.
+template <class S>
+struct UsersValues {
+  const S* values;
+  S* writable;                 ///< null if they are constant
+  Buffer<std::int64_t> order;  ///< where each entry of the compressed rows is among them; empty if in its own place
+};
+
 /// The engine of all sparse formats: compressed rows, and what products cache about them. Several threads may call its
 /// const members at once.
 template <class S, class Index, class B>
 class SparseStorage {
  public:
-  using Arrays = RowArrays<S, Index>;
+  using Pattern = typename Structure<Index>::Pointer;
 
-  /// `writable` is where the values may be written: null if they are the user's and constant.
-  WEFT_NOINLINE SparseStorage(const B& backend, Arrays arrays, S* writable, Layout layout)
-      : backend_(backend), arrays_(std::move(arrays)), writable_(writable), choice_(layout) {
-    if (arrays_.entries == 0) return;
-    longest_row_ = reduce_indices<Max>(backend, arrays_.rows.rows, RowLength<Index>{arrays_.rows.offsets});
+  WEFT_NOINLINE SparseStorage(const B& backend, Pattern structure, Held<S> values, Layout layout)
+      : backend_(backend),
+        structure_(std::move(structure)),
+        owned_(std::move(values.owned)),
+        longest_row_(structure_->longest_row(backend)),
+        choice_(layout) {
+    const RowIndices<Index>& at = structure_->at;
+    arrays_ = {{at.rows, at.cols, at.offsets, at.columns, values.data, nullptr, nullptr}, at.entries};
   }
 
-  static std::unique_ptr<SparseStorage> owning(const B& backend, Arrays arrays, Layout layout = Layout::automatic) {
-    S* const values = arrays.values.data();
-    return std::make_unique<SparseStorage>(backend, std::move(arrays), values, layout);
+  static std::unique_ptr<SparseStorage> owning(const B& backend, Pattern structure, Buffer<S> values,
+                                               Layout layout = Layout::automatic) {
+    return std::make_unique<SparseStorage>(backend, std::move(structure), std::move(values), layout);
+  }
+
+  static std::unique_ptr<SparseStorage> viewing(const B& backend, Pattern structure, UsersValues<S> users) {
+    Held<S> values = users.values;
+    if (users.order.data() != nullptr)
+      values = gathered(backend, users.values, users.order.data(), structure->at.entries);
+    auto storage = std::make_unique<SparseStorage>(backend, std::move(structure), std::move(values), Layout::rows);
+    storage->users_.emplace(std::move(users));
+    return storage;
   }
 
   const B& backend() const { return backend_; }
-  const Arrays& arrays() const { return arrays_; }
-  bool owns_values() const { return arrays_.values.data() == arrays_.rows.values; }
+  const Pattern& structure() const { return structure_; }
+  const RowIndices<Index>& indices() const { return structure_->at; }
+  std::int64_t longest_row() const { return longest_row_; }
+  bool is_view() const { return users_.has_value(); }
+  /// Null unless it is a view whose values are in another order.
+  const std::int64_t* users_order() const { return users_ ? users_->order.data() : nullptr; }
+
+  /// Up to date, for later work on `backend`.
+  const S* values(const B& backend) const {
+    copy_users_values(backend, true);
+    return arrays_.rows.values;
+  }
 
   Layout layout() const {
     const std::lock_guard lock(mutex_);
@@ -86,95 +112,169 @@ class SparseStorage {
   WEFT_NOINLINE ReadyMatrix<S, Index> for_product(bool counted) const {
     const std::lock_guard lock(mutex_);
     if (!sliced_ && choice_ != Layout::rows && counted) inspect_if_due();
-    if (!sliced_) return {arrays_.rows, {arrays_.entries, longest_row_, arrays_.bytes(), "compressed rows"}};
-    return {sliced_->over(arrays_.rows), {arrays_.entries, longest_row_, sliced_->product_bytes(), sliced_->name()}};
+    if (sliced_) {
+      return {sliced_->over(arrays_.rows), {arrays_.entries, longest_row_, sliced_->product_bytes(), sliced_->name()}};
+    }
+    ReadyMatrix<S, Index> ready{arrays_.rows, {arrays_.entries, longest_row_, arrays_.bytes(), "compressed rows"}};
+    if (is_unannounced() && users_order() != nullptr) {
+      ready.summary.layout = "a copy by rows, renewed before each product";
+      ready.summary.original = this;
+      ready.summary.refresh = [](const void* self, const void* backend) {
+        static_cast<const SparseStorage*>(self)->values(*static_cast<const B*>(backend));
+      };
+    }
+    return ready;
   }
 
   /// Likewise the conjugate transpose, on whose rows the products run that would otherwise scatter.
   WEFT_NOINLINE ReadyMatrix<S, Index> for_adjoint_product(bool counted) const {
     const std::lock_guard lock(mutex_);
     if (!adjoint_) {
-      Buffer<std::int64_t> order(backend_, arrays_.entries);
-      adjoint_ = owning(backend_, adjoint_of(backend_, arrays_, order.data()), choice_);
-      if (!owns_values() && choice_ == Layout::rows) adjoint_order_ = std::move(order);
+      const auto& transpose = structure_->transpose(backend_);
+      adjoint_ = owning(backend_, transpose.structure, {backend_, arrays_.entries}, choice_);
+      adjoint_order_ = transpose.order.data();
+      adjoint_->values_vary_ = values_vary_;
+      renew_adjoint(backend_, values(backend_), false);
     }
     ReadyMatrix<S, Index> ready = adjoint_->for_product(counted);
-    // The user may change the values without saying so, even by an earlier statement of the same `fuse`.
-    if (adjoint_order_.data() != nullptr) {
-      ready.summary.refresh = refresh_adjoint;
+    if (is_unannounced() && adjoint_->layout() == Layout::rows) {
       ready.summary.original = this;
+      ready.summary.refresh = [](const void* original, const void* where) {
+        const auto& self = *static_cast<const SparseStorage*>(original);
+        const B& backend = *static_cast<const B*>(where);
+        self.renew_adjoint(backend, self.values(backend), true);
+      };
     }
     return ready;
   }
 
   void use_layout(Layout layout) {
-    if (layout == Layout::sliced && !sliced_) sliced_.emplace(backend_, arrays_);
+    copy_users_values(backend_, false);
+    if (layout == Layout::sliced && !sliced_) sliced_.emplace(backend_, arrays_, values_vary_);
     if (layout == Layout::rows) sliced_.reset();
-    if (layout != choice_) forget_adjoint();
+    if (layout != choice_) adjoint_.reset();
     choice_ = layout;
   }
 
+  /// Before the first inspection: the layout is to be one that takes new values.
+  void expect_new_values() { values_vary_ = true; }
+
+  /// The user has written to the values of a view.
   void values_changed() {
-    if (adjoint_order_.data() != nullptr) return;  // nothing is cached that products do not refresh
-    sliced_.reset();
-    forget_adjoint();
-    products_ = 0;
+    if (!is_view() || is_unannounced()) return;
+    copy_users_values(backend_, false);
+    renew_caches(arrays_.rows.values, nullptr);
   }
 
-  /// In place throughout, so that a captured graph sees the new values.
+  /// The values, row by row, to be changed in place. `set_values` must then be given them.
+  S* values_to_change() {
+    if (users_ && users_->writable == nullptr && arrays_.entries > 0) {
+      fail({"this matrix is a view of constant values, so it cannot be scaled or given new ones"});
+    }
+    copy_users_values(backend_, false);
+    return const_cast<S*>(arrays_.rows.values);
+  }
+
+  /// Row by row. In place throughout, so that a captured graph sees the new values.
+  WEFT_NOINLINE void set_values(const S* values) {
+    S* const own = values == arrays_.rows.values ? nullptr : values_to_change();
+    renew_caches(values, own);
+    write_back();
+  }
+
+  /// Unlike `set_values`, this keeps stencils.
   template <class T>
   void scale(T factor) {
-    if (arrays_.entries == 0) return;
-    if (writable_ == nullptr) fail({"this matrix is a view of constant values, so it cannot be scaled"});
-    Engine<B>::for_each(backend_, arrays_.entries, 1, ScaleEntry<S, T>{writable_, factor});
-    if (!owns_values() && choice_ != Layout::rows) return values_changed();
+    Engine<B>::for_each(backend_, arrays_.entries, 1, ScaleEntry<S, T>{values_to_change(), factor});
+    write_back();
+    if (is_view()) return values_changed();
     if (sliced_) sliced_->write_records(backend_, arrays_);
     if (adjoint_) adjoint_->scale(math::conj(factor));
   }
 
+  /// For each entry, the place of its value in the order of a format. It is made once.
+  template <class Make>
+  const std::int64_t* format_order(const Make& make) {
+    if (format_order_.data() == nullptr) format_order_ = make();
+    return format_order_.data();
+  }
+
   std::int64_t bytes() const {
     const std::lock_guard lock(mutex_);
-    const std::int64_t order = adjoint_order_.data() != nullptr ? arrays_.entries * 8 : 0;
-    return arrays_.bytes() + (sliced_ ? sliced_->bytes() : 0) + (adjoint_ ? adjoint_->bytes() + order : 0);
+    const int orders = int{users_order() != nullptr} + int{format_order_.data() != nullptr};
+    return arrays_.bytes() + structure_->cached_bytes() + orders * arrays_.entries * 8 +
+           (sliced_ ? sliced_->bytes() : 0) + (adjoint_ ? adjoint_->bytes() : 0);
   }
 
  private:
   static constexpr int products_before_inspection = 2;
 
+  /// Whether the user may change the values without saying so, even by an earlier statement of the same `fuse`.
+  bool is_unannounced() const { return is_view() && choice_ == Layout::rows; }
+
   void inspect_if_due() const {
     if (choice_ == Layout::automatic && products_++ < products_before_inspection) return;
-    try {
-      sliced_.emplace(backend_, arrays_);
-    } catch (const OutOfMemory& error) {
-      log_note({"products with a ", arrays_.rows.rows, " x ", arrays_.rows.cols,
-                " matrix stay on its compressed rows, which is slower: ", error.what()});
-      choice_ = Layout::rows;
+    unless_out_of_memory([&] { sliced_.emplace(backend_, arrays_, values_vary_); });
+  }
+
+  WEFT_COLD void unless_out_of_memory(FunctionRef<> lay_out) const try { lay_out(); } catch (const OutOfMemory& error) {
+    log_note({"products with a ", arrays_.rows.rows, " x ", arrays_.rows.cols,
+              " matrix stay on its compressed rows, which is slower: ", error.what()});
+    sliced_.reset();
+    choice_ = Layout::rows;
+    if (is_view() && adjoint_) adjoint_->use_layout(Layout::rows);
+  }
+
+  /// Also copies the values to `own`, unless that is null.
+  void renew_caches(const S* values, S* own) {
+    values_vary_ = true;
+    const bool loses_stencils = sliced_ && sliced_->has_stencils();
+    if (sliced_ && !loses_stencils) unless_out_of_memory([&] { sliced_->find_sources(backend_, arrays_); });
+    // The layout's loop takes a slice at a time, which is too coarse for a long row.
+    if (own != nullptr && (!sliced_ || loses_stencils || longest_row_ > chunk_entries)) {
+      Engine<B>::copy(backend_, std::exchange(own, nullptr), values, bytes_for(arrays_.entries, sizeof(S)));
     }
+    if (loses_stencils) {
+      unless_out_of_memory([&] { sliced_.emplace(backend_, arrays_, true); });
+    } else if (sliced_) {
+      sliced_->renew_values(backend_, arrays_, values, own);
+    }
+    if (!adjoint_) return;
+    renew_adjoint(backend_, values, false);
+    adjoint_->renew_caches(adjoint_->owned_.data(), nullptr);
   }
 
-  static void refresh_adjoint(const void* original, const void* backend) {
-    const auto& self = *static_cast<const SparseStorage*>(original);
-    Engine<B>::for_each(
-        *static_cast<const B*>(backend), self.arrays_.entries, 2,
-        RefreshAdjoint<S>{self.arrays_.rows.values, self.adjoint_order_.data(), self.adjoint_->writable_});
+  void renew_adjoint(const B& backend, const S* values, bool is_in_use) const {
+    Engine<B>::for_each(backend, arrays_.entries, 2,
+                        RenewCopy<S, Index, true>{values, adjoint_order_, adjoint_->owned_.data(), is_in_use});
   }
 
-  void forget_adjoint() {
-    adjoint_.reset();
-    adjoint_order_ = {};
+  void copy_users_values(const B& backend, bool is_in_use) const {
+    if (users_order() == nullptr) return;
+    Engine<B>::for_each(backend, arrays_.entries, 2,
+                        RenewCopy<S, std::int64_t, false>{users_->values, users_order(), owned_.data(), is_in_use});
+  }
+
+  void write_back() {
+    if (users_order() == nullptr) return;
+    Engine<B>::for_each(backend_, arrays_.entries, 2, Scatter<S>{owned_.data(), users_order(), users_->writable});
   }
 
   B backend_;
-  Arrays arrays_;
-  S* writable_;
-  std::int64_t longest_row_ = 0;
+  Pattern structure_;
+  Buffer<S> owned_;
+  RowArrays<S, Index> arrays_;
+  std::optional<UsersValues<S>> users_;
+  std::int64_t longest_row_;
+  bool values_vary_ = false;
+  Buffer<std::int64_t> format_order_;
 
   mutable std::mutex mutex_;
   mutable Layout choice_;
   mutable int products_ = 0;
   mutable std::optional<SlicedLayout<S, Index>> sliced_;
   mutable std::unique_ptr<SparseStorage> adjoint_;
-  mutable Buffer<std::int64_t> adjoint_order_;
+  mutable const Index* adjoint_order_ = nullptr;
 };
 
 }  // namespace detail

@@ -79,7 +79,7 @@ M from_triplets(std::int64_t rows, std::int64_t cols, const I& i, const J& j, co
     const auto col_list = detail::reachable_indices<Index>(backend, std::data(j), count);
     const detail::Reachable values(backend, given, count);
     const detail::Positions<Index> at{rows, cols, count, row_list.data(), col_list.data()};
-    return detail::matrix_owning<M>(detail::compress<P>(backend, at, values.data()), backend);
+    return M(detail::Access{}, {detail::compressed<P>(backend, at, values.data())});
   }
 }
 

@@ -4,17 +4,14 @@
 #include <memory>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
+#include "weft/sparse/bands.hpp"
 #include "weft/sparse/compressed.hpp"
 
 /// Sparse matrices over the user's own arrays.
 namespace weft {
 namespace detail {
-
-template <class M>
-inline constexpr bool is_coo = false;
-template <class P, class B, class D, class Index>
-inline constexpr bool is_coo<Coo<P, B, D, Index>> = true;
 
 /// The values of a view, constant or not.
 template <class Value, class M>
@@ -26,6 +23,7 @@ struct IsMisplaced {
   const Index* list;
   std::int64_t end;
   bool sorted;
+
   WEFT_FN bool operator()(std::int64_t k) const {
     return list[k] < 0 || list[k] >= end || (sorted && k > 0 && list[k] < list[k - 1]);
   }
@@ -44,40 +42,60 @@ void check_list(const B& backend, const char* name, std::int64_t count, const Is
         ", which is less than the one before; from_triplets takes any order"});
 }
 
-/// `offsets_of(rows)` checks and returns arrays with the offsets of that many rows, which get the rest here.
-template <class M, class Value, class Offsets>
-M matrix_viewing(std::int64_t rows, std::int64_t cols, const Offsets& offsets_of, const typename M::index_type* columns,
-                 Value* values, const typename M::backend_type& backend,
-                 [[maybe_unused]] const typename M::distribution_type& distribution) {
+/// Returns the number of entries.
+template <class Index, Backend B>
+std::int64_t check_offsets(const B& backend, const Index* offsets, std::int64_t lines) {
+  check_users_memory(backend, offsets, lines + 1, "offsets");
+  if (const Index first = downloaded(backend, offsets); first != 0) {
+    fail({"the view's offsets[0] is ", first, ", but indices count from 0"});
+  }
+  check_list<Index>(backend, "offsets", lines + 1, {offsets, math::highest<std::int64_t>, true});
+  return downloaded(backend, offsets + lines);
+}
+
+/// This rank's compressed rows of a view, with global columns.
+template <class Index>
+struct ViewedRows {
+  std::int64_t entries = 0;
+  Held<Index> offsets, columns;
+  Buffer<std::int64_t> order{};  ///< of the user's values, unless they are row by row
+};
+
+/// `rows_in(range)` checks the user's indices, and returns the `ViewedRows` of those rows.
+template <class M, class Value, class Rows>
+M matrix_viewing(std::int64_t rows, std::int64_t cols, const Rows& rows_in, Value* values,
+                 const typename M::backend_type& backend, const typename M::distribution_type& distribution) {
   using Index = typename M::index_type;
-  typename storage_for<M>::Arrays arrays;
-  const auto check = [&](std::int64_t my_rows) {
-    arrays = offsets_of(my_rows);
-    check_list<Index>(backend, "columns", arrays.entries, {columns, cols, false});
-    check_users_memory(backend, values, arrays.entries, "values");
-    arrays.rows.columns = columns;
-    arrays.rows.values = kernel_pointer(values);
+  using S = storage_t<typename M::precision_type>;
+  const Frame frame(rows, cols, distribution);
+  ViewedRows<Index> viewed;
+  const auto check = [&] {
+    viewed = rows_in(frame.my_rows());
+    check_users_memory(backend, values, viewed.entries, "values");
   };
-  Share<storage_t<typename M::precision_type>, Index, typename M::backend_type> share;
-  const auto store = [&] {
-    storage_t<typename M::precision_type>* writable = nullptr;
-    if constexpr (!std::is_const_v<Value>) writable = kernel_pointer(values);
-    share.storage = std::make_unique<storage_for<M>>(backend, std::move(arrays), writable, Layout::rows);
-  };
+  Share<S, Index, typename M::backend_type> share;
   if constexpr (Spread<typename M::distribution_type>) {
-    const auto halo = std::make_shared<Halo>(Frame(rows, cols, distribution));
-    check_frame<Index>(halo->frame, [&] { check(halo->frame.my_rows().size()); });
-    arrays.columns = renumbered(
-        backend, GlobalRows<Index, Index>{arrays.rows.rows, arrays.entries, arrays.rows.offsets, columns}, *halo);
-    if (arrays.columns.data() != nullptr) arrays.rows.columns = arrays.columns.data();
-    arrays.rows.cols = halo->own() + halo->gathered();
-    on_all_ranks(&halo->frame.team(), store);
+    const auto halo = std::make_shared<Halo>(frame);
+    check_frame<Index>(frame, check);
+    const GlobalRows<Index, Index> global{frame.my_rows().size(), viewed.entries, viewed.offsets.data,
+                                          viewed.columns.data};
+    if (Buffer<Index> local = renumbered(backend, global, *halo); local.data() != nullptr)
+      viewed.columns = std::move(local);
+    cols = halo->own() + halo->gathered();
     share.halo = halo;
   } else {
     check_sparse_shape<Index>(rows, cols);
-    check(rows);
-    store();
+    check();
   }
+  on_all_ranks(frame.ranks(), [&] {
+    UsersValues<S> users{kernel_pointer(values), nullptr, std::move(viewed.order)};
+    if constexpr (!std::is_const_v<Value>) users.writable = kernel_pointer(values);
+    share.storage =
+        storage_for<M>::viewing(backend,
+                                Structure<Index>::make(frame.my_rows().size(), cols, viewed.entries,
+                                                       std::move(viewed.offsets), std::move(viewed.columns), false),
+                                std::move(users));
+  });
   return M(Access{}, std::move(share));
 }
 
@@ -87,43 +105,81 @@ M matrix_viewing(std::int64_t rows, std::int64_t cols, const Offsets& offsets_of
 /// are checked once and must not change; the values may. Rows may be unsorted and hold duplicates. Each rank gives
 /// its own rows, counted from zero, with global columns.
 template <detail::SparseMatrix M, detail::ValueOf<M> Value>
-  requires(!detail::is_coo<M>)
+  requires(M::format == detail::Format::csr)
 M view(std::int64_t rows, std::int64_t cols, const typename M::index_type* offsets,
        const typename M::index_type* columns, Value* values, const typename M::backend_type& backend = {},
        const typename M::distribution_type& distribution = {}) {
   using Index = typename M::index_type;
-  const auto offsets_of = [&](std::int64_t my_rows) {
-    detail::check_users_memory(backend, offsets, my_rows + 1, "offsets");
-    if (const Index first = detail::downloaded(backend, offsets); first != 0) {
-      detail::fail({"the view's offsets[0] is ", first, ", but indices count from 0"});
-    }
-    typename detail::storage_for<M>::Arrays arrays;
-    arrays.rows = {my_rows, cols, offsets, nullptr, nullptr, nullptr, nullptr};
-    arrays.entries = detail::downloaded(backend, offsets + my_rows);
-    detail::check_list<Index>(backend, "offsets", my_rows + 1, {offsets, detail::math::highest<std::int64_t>, true});
-    return arrays;
+  const auto rows_in = [&](IndexRange mine) {
+    const std::int64_t entries = detail::check_offsets(backend, offsets, mine.size());
+    detail::check_list<Index>(backend, "columns", entries, {columns, cols, false});
+    return detail::ViewedRows<Index>{entries, offsets, columns};
   };
-  return detail::matrix_viewing<M>(rows, cols, offsets_of, columns, values, backend, distribution);
+  return detail::matrix_viewing<M>(rows, cols, rows_in, values, backend, distribution);
+}
+
+/// A `Csc` over the user's arrays. Each rank gives all columns of its own rows. Otherwise as for `Csr`.
+template <detail::SparseMatrix M, detail::ValueOf<M> Value>
+  requires(M::format == detail::Format::csc)
+M view(std::int64_t rows, std::int64_t cols, const typename M::index_type* offsets,
+       const typename M::index_type* row_indices, Value* values, const typename M::backend_type& backend = {},
+       const typename M::distribution_type& distribution = {}) {
+  using Index = typename M::index_type;
+  const auto rows_in = [&](IndexRange mine) {
+    detail::check_fits_index<Index>(cols, "columns");
+    const std::int64_t entries = detail::check_offsets(backend, offsets, cols);
+    detail::check_list<Index>(backend, "rows", entries, {row_indices, mine.size(), false});
+    const auto columns =
+        detail::rows_of_entries<Index>(backend, detail::RowIndices<Index>{cols, rows, entries, offsets, row_indices});
+    detail::SortedEntries<Index> sorted(backend, {mine.size(), cols, entries, row_indices, columns.data()});
+    return detail::ViewedRows<Index>{
+        entries, detail::Structure<Index>::narrowed(backend, std::move(sorted.starts), mine.size() + 1),
+        std::move(sorted.columns), std::move(sorted.order)};
+  };
+  return detail::matrix_viewing<M>(rows, cols, rows_in, values, backend, distribution);
 }
 
 /// A `Coo` over the user's `nnz` triplets, which are sorted by row. Otherwise as for `Csr`.
 template <detail::SparseMatrix M, detail::ValueOf<M> Value>
-  requires detail::is_coo<M>
+  requires(M::format == detail::Format::coo)
 M view(std::int64_t rows, std::int64_t cols, std::int64_t nnz, const typename M::index_type* i,
        const typename M::index_type* j, Value* values, const typename M::backend_type& backend = {},
        const typename M::distribution_type& distribution = {}) {
   using Index = typename M::index_type;
-  const auto offsets_of = [&](std::int64_t my_rows) {
+  const auto rows_in = [&](IndexRange mine) {
     if (nnz < 0) detail::fail({"a view cannot have ", nnz, " entries"});
     detail::check_fits_index<Index>(nnz, "entries");
-    detail::check_list<Index>(backend, "rows", nnz, {i, my_rows, true});
-    auto arrays = detail::storage_for<M>::Arrays::owning(my_rows, cols, nnz, {backend, my_rows + 1}, {}, {});
-    detail::Engine<typename M::backend_type>::for_each(
-        backend, my_rows + 1, detail::search_cost,
-        detail::FindOffsets<Index>{i, nullptr, nullptr, nnz, arrays.offsets.data()});
-    return arrays;
+    detail::check_list<Index>(backend, "rows", nnz, {i, mine.size(), true});
+    detail::check_list<Index>(backend, "columns", nnz, {j, cols, false});
+    const detail::PlaceIn<Index, Index> offset_of{i, nnz, nullptr};
+    return detail::ViewedRows<Index>{
+        nnz, detail::tabulated<Index>(backend, mine.size() + 1, detail::search_cost, offset_of), j};
   };
-  return detail::matrix_viewing<M>(rows, cols, offsets_of, j, values, backend, distribution);
+  return detail::matrix_viewing<M>(rows, cols, rows_in, values, backend, distribution);
+}
+
+/// A `Dia` over the user's `count` diagonals of `length` values, of which value j lies in column j. Offsets and columns
+/// are global, and a rank reads only the values of its own rows. Otherwise as for `Csr`.
+template <detail::SparseMatrix M, detail::ValueOf<M> Value>
+  requires(M::format == detail::Format::dia)
+M view(std::int64_t rows, std::int64_t cols, std::int64_t count, const typename M::index_type* offsets, Value* data,
+       std::int64_t length, const typename M::backend_type& backend = {},
+       const typename M::distribution_type& distribution = {}) {
+  using Index = typename M::index_type;
+  const auto rows_in = [&](IndexRange mine) {
+    if (count < 0 || length < 0) detail::fail({"a view cannot have ", count, " diagonals of ", length, " values"});
+    detail::check_fits_index<Index>(cols, "columns");
+    detail::check_users_memory(backend, offsets, count, "offsets");
+    std::vector<Index> on_host(static_cast<std::size_t>(count));
+    detail::download(backend, on_host.data(), offsets, count);
+    auto [structure, order] = detail::band_rows<Index, Index>(backend, mine, cols, std::min(cols, length),
+                                                              detail::bands_by_column(on_host, length));
+    const detail::RowIndices<Index>& at = structure->at;
+    return detail::ViewedRows<Index>{at.entries, detail::transferred<Index>(backend, at.offsets, at.rows + 1, backend),
+                                     detail::transferred<Index>(backend, at.columns, at.entries, backend),
+                                     std::move(order)};
+  };
+  return detail::matrix_viewing<M>(rows, cols, rows_in, data, backend, distribution);
 }
 
 }  // namespace weft

@@ -4,8 +4,12 @@
 #include <cstdint>
 
 #include "weft/backend/cuda/algorithms.cuh"
+#include "weft/backend/cuda/groups.cuh"
 #include "weft/backend/cuda/launch.cuh"
+#include "weft/backend/cuda/matrix_product.cuh"
 #include "weft/backend/cuda/recording.cuh"
+#include "weft/backend/cuda/sort.cuh"
+#include "weft/backend/cuda/triangular.cuh"
 
 namespace weft::detail {
 
@@ -72,10 +76,30 @@ struct Engine<Cuda> {
     gpu::exclusive_scan(b, data, count);
   }
 
-  template <class Index>
-  static void order_entries(const Cuda& b, const Positions<Index>& at, std::int64_t* order) {
-    gpu::order_entries(b, at, order);
+  template <class Group>
+  static void fold_groups(const Cuda& b, std::int64_t count, std::int64_t length, const Group& f) {
+    gpu::fold_groups(b, count, length, f);
   }
+
+  template <class Index>
+  static void sort_entries(const Cuda& b, const Positions<Index>& at, std::int64_t* starts, Index* columns,
+                           std::int64_t* order) {
+    gpu::sort_entries(b, at, starts, columns, order);
+  }
+
+  template <class Index>
+  static void count_product_rows(const Cuda& b, const RowIndices<Index>& left, const RowIndices<Index>& right,
+                                 std::int64_t* counts) {
+    gpu::count_product_rows(b, left, right, counts);
+  }
+
+  template <class T, class Index>
+  static void multiply_matrices(const Cuda& b, const MatrixProduct<T, Index>& product) {
+    gpu::multiply_matrices(b, product);
+  }
+
+  template <class T, class Index>
+  using TriangularSolver = gpu::TriangularSolver<T, Index>;
 
   static bool is_recording(const Cuda& b) {
     const gpu::OnDevice scope(b.device);

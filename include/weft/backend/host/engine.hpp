@@ -6,9 +6,11 @@
 #include <cstring>
 
 #include "weft/backend/buffer.hpp"
+#include "weft/backend/host/matrix_product.hpp"
 #include "weft/backend/host/memory.hpp"
 #include "weft/backend/host/pass.hpp"
-#include "weft/backend/positions.hpp"
+#include "weft/backend/host/sort.hpp"
+#include "weft/backend/host/triangular.hpp"
 
 namespace weft::detail::host {
 
@@ -50,24 +52,30 @@ struct SharedMemoryEngine {
     for (std::int64_t i = 0; i < count; ++i) sum += std::exchange(data[i], sum);
   }
 
-  /// A counting sort by row. Most rows then turn out to be in order already.
-  template <class Index>
-  static void order_entries(const B& b, const Positions<Index>& at, std::int64_t* order) {
-    const Buffer<std::int64_t> buffer(b, at.rows);
-    std::int64_t* const ends = buffer.data();
-    std::fill_n(ends, at.rows, 0);
-    for (std::int64_t k = 0; k < at.count; ++k) ++ends[at.i[k]];
-    exclusive_scan(b, ends, at.rows);
-    for (std::int64_t k = 0; k < at.count; ++k) order[ends[at.i[k]]++] = k;
-
-    const auto precedes = [j = at.j](std::int64_t k, std::int64_t l) { return j[k] != j[l] ? j[k] < j[l] : k < l; };
-    for_each_range<Threads>(at.rows, at.count, [&](int, std::int64_t first, std::int64_t last) {
-      for (std::int64_t row = first; row < last; ++row) {
-        std::int64_t* const begin = order + (row > 0 ? ends[row - 1] : 0);
-        if (!std::is_sorted(begin, order + ends[row], precedes)) std::sort(begin, order + ends[row], precedes);
-      }
-    });
+  template <class Group>
+  static void fold_groups(const B& b, std::int64_t count, std::int64_t length, const Group& f) {
+    for_each(b, count, length, [f](std::int64_t group) { f.store(group, f.share(group, 0, 1)); });
   }
+
+  template <class Index>
+  static void sort_entries(const B& b, const Positions<Index>& at, std::int64_t* starts, Index* columns,
+                           std::int64_t* order) {
+    host::sort_entries<Threads>(b, at, starts, columns, order);
+  }
+
+  template <class Index>
+  static void count_product_rows(const B&, const RowIndices<Index>& left, const RowIndices<Index>& right,
+                                 std::int64_t* counts) {
+    host::count_product_rows<Threads>(left, right, counts);
+  }
+
+  template <class T, class Index>
+  static void multiply_matrices(const B&, const MatrixProduct<T, Index>& product) {
+    host::multiply_matrices<Threads>(product);
+  }
+
+  template <class T, class Index>
+  using TriangularSolver = host::TriangularSolver<T, Index>;
 
   static bool is_recording(const B&) { return false; }
   static void order(const B&, const B&) {}

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "weft/core/philox.hpp"
+#include "weft/expr/entrywise.hpp"
+#include "weft/expr/generators.hpp"
+
+namespace weft {
+namespace detail {
+
+template <template <class> class Draw, class P, std::size_t Rank>
+auto drawn(const AnyExtent (&extents)[Rank], std::uint64_t seed) {
+  static_assert(Floating<storage_t<P>>, "weft: random arrays have a floating-point precision");
+  std::array<std::int64_t, Rank> sizes{};
+  std::copy(extents, extents + Rank, sizes.begin());
+  using Shape = Extents<static_cast<int>(Rank)>;
+  return cast<P>(map_entries(Draw<storage_t<P>>{seed}, Iota<Shape>{Shape(sizes)}));
+}
+
+}  // namespace detail
+
+/// Lazy random entries in [0, 1), which depend on the seed and their row-major position alone.
+template <class P = double, std::size_t Rank>
+auto uniform(const detail::AnyExtent (&extents)[Rank], std::uint64_t seed = 0) {
+  return detail::drawn<detail::Uniform, P>(extents, seed);
+}
+
+template <class P = double, detail::Integer Size>
+auto uniform(Size size, std::uint64_t seed = 0) {
+  const detail::AnyExtent extents[] = {size};
+  return uniform<P>(extents, seed);
+}
+
+/// The same from the normal distribution with mean 0 and variance 1.
+template <class P = double, std::size_t Rank>
+auto normal(const detail::AnyExtent (&extents)[Rank], std::uint64_t seed = 0) {
+  return detail::drawn<detail::Normal, P>(extents, seed);
+}
+
+template <class P = double, detail::Integer Size>
+auto normal(Size size, std::uint64_t seed = 0) {
+  const detail::AnyExtent extents[] = {size};
+  return normal<P>(extents, seed);
+}
+
+}  // namespace weft

@@ -1,0 +1,138 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include "weft/dense/own_entries.hpp"
+#include "weft/dist/halo_exchange.hpp"
+#include "weft/sparse/functions.hpp"
+
+/// The entry-wise product of a sparse matrix with a dense one, of which only the sampled entries are needed.
+namespace weft {
+namespace detail {
+
+template <class T, class S, class Index, class X, class Out>
+struct SampleEntry {
+  const Index* columns;
+  ColumnNames names;
+  const S* values;
+  const X* dense;
+  std::int64_t width;
+  Out* result;
+
+  WEFT_FN void operator()(std::int64_t row, std::int64_t k) const {
+    result[k] = convert<Out>(entry_product<T>(values[k], dense[row * width + names(columns[k])]));
+  }
+};
+
+/// A group of `fold_groups`: the product of a row of the left factor with a row of the right, for one entry.
+template <class T, class S, class Index, class L, class Reader, class Out>
+struct SampleProduct {
+  const Index *rows, *columns;
+  const S* values;
+  const L* left;
+  Reader right;
+  Out* result;
+
+  WEFT_FN T add(T a, T b) const { return static_cast<T>(a + b); }
+  WEFT_FN void store(std::int64_t k, T sum) const { result[k] = convert<Out>(entry_product<T>(values[k], sum)); }
+
+  WEFT_FN WEFT_INLINE T share(std::int64_t k, int lane, int lanes) const {
+    // Independent sums: SIMD lanes on a CPU, and loads in flight on a GPU.
+    constexpr int depth = 4;
+    const std::int64_t width = right.width;
+    const L* const a = left + rows[k] * width;
+    const auto* const b = right[columns[k]];
+    T sums[depth]{};
+    std::int64_t c = lane;
+    for (; c + (depth - 1) * lanes < width; c += depth * lanes) {
+      WEFT_UNROLL
+      for (int u = 0; u < depth; ++u)
+        add_to(sums[u], static_cast<T>(convert<T>(a[c + u * lanes]) * convert<T>(b[c + u * lanes])));
+    }
+    T sum = add(add(sums[0], sums[2]), add(sums[1], sums[3]));
+    for (; c < width; c += lanes) add_to(sum, static_cast<T>(convert<T>(a[c]) * convert<T>(b[c])));
+    return sum;
+  }
+};
+
+template <class E>
+auto transposed_tree(const E& tree) {
+  return make_node(Transposition{}, tree);
+}
+
+template <class E>
+E transposed_tree(const Node<Transposition, E>& tree) {
+  return at<0>(tree.args);
+}
+
+template <class Result, class Where, SparseMatrix M, class X>
+Result sampled(Where site, const M& matrix, const X& dense) {
+  using B = typename M::backend_type;
+  using P = stored_precision<X, typename Result::precision_type>;
+  using Out = storage_t<typename Result::precision_type>;
+  const auto extents = extents_of(dense);
+  if (extents[0] != matrix.rows() || extents[1] != matrix.cols()) fail_shapes("multiply", shape_of(matrix), extents);
+  const OwnEntries<P, 2, B, typename M::distribution_type> own(site.evaluation,
+                                                               with_columns(matrix.range(), matrix.cols()), dense);
+  const auto& storage = Access::storage(matrix);
+  using Sample = SampleEntry<compute_t<typename Result::precision_type>, storage_t<typename M::precision_type>,
+                             typename M::index_type, storage_t<P>, Out>;
+  return with_pattern_of<Result>(matrix, [&](Out* result) {
+    for_each_entry(site.backend(), storage.indices(),
+                   Sample{storage.indices().columns, column_names(Access::halo(matrix).get(), matrix.cols()),
+                          storage.values(site.backend()), own.data(), matrix.cols(), result});
+  });
+}
+
+/// SDDMM. The rows of the right factor's transpose travel like the x of a product.
+template <class Result, class Where, SparseMatrix M, class Left, class Right>
+Result sampled(Where site, const M& matrix, const Node<DenseProduct, Left, Right>& product) {
+  using B = typename M::backend_type;
+  using D = typename M::distribution_type;
+  using Index = typename M::index_type;
+  using L = stored_precision<Left, typename Result::precision_type>;
+  using R = stored_precision<Right, typename Result::precision_type>;
+  using Out = storage_t<typename Result::precision_type>;
+  const auto a = extents_of(at<0>(product.args)), b = extents_of(at<1>(product.args));
+  if (a[1] != b[0]) fail_shapes("a product", a, b);
+  if (OperatorShape{a[0], b[1]} != shape_of(matrix))
+    fail_shapes("multiply", shape_of(matrix), OperatorShape{a[0], b[1]});
+  const std::int64_t width = a[1];
+  const OwnEntries<L, 2, B, D> left(site.evaluation, with_columns(matrix.range(), width), at<0>(product.args));
+  const OwnEntries<R, 2, B, D> right(site.evaluation, with_columns(matrix.domain(), width),
+                                     transposed_tree(at<1>(product.args)));
+  const B& backend = site.backend();
+  const auto& storage = Access::storage(matrix);
+  using Exchange = HaloExchange<B, storage_t<R>>;
+  using Sample = SampleProduct<compute_t<typename Result::precision_type>, storage_t<typename M::precision_type>, Index,
+                               storage_t<L>, typename Exchange::Reader, Out>;
+  return with_pattern_of<Result>(matrix, [&](Out* result) {
+    Exchange exchange(backend, Access::halo(matrix).get(), right.data(), width);
+    Engine<B>::fold_groups(backend, matrix.local_nnz(), width,
+                           Sample{storage.structure()->entry_rows(backend), storage.indices().columns,
+                                  storage.values(backend), left.data(), exchange.when_arrived(width), result});
+  });
+}
+
+}  // namespace detail
+
+/// The stored entries of A times those of a dense matrix. Of a product `P * transpose(Q)`, only those are computed.
+template <detail::SparseExpression E, detail::ArrayExpression X>
+[[nodiscard]] auto multiply(const E& A, X&& dense) {
+  static_assert(detail::rank_of<X> == 2,
+                "weft: multiply() of a sparse matrix needs another matrix; to scale rows or columns, use diags()");
+  using P = detail::precision_of<detail::Combined<detail::values_of<E>, detail::operand_t<X>>>;
+  const detail::Formed<E> matrix(A);
+  const auto tree = detail::operand(std::forward<X>(dense));
+  return detail::at_site_of(*matrix, [&](auto site) {
+    return detail::sampled<typename detail::WithPrecision<detail::first_of<E>, P>::type>(site, *matrix, tree);
+  });
+}
+
+template <detail::ArrayExpression X, detail::SparseExpression E>
+[[nodiscard]] auto multiply(X&& dense, const E& A) {
+  return multiply(A, std::forward<X>(dense));
+}
+
+}  // namespace weft

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "weft/dense/own_entries.hpp"
+#include "weft/dist/halo_exchange.hpp"
+#include "weft/sparse/formula.hpp"
+
+namespace weft {
+namespace detail {
+
+/// Sums are least or greatest values, as `Fold` says, and products are sums. For integers, the extreme value stands for
+/// infinity.
+template <class Fold>
+struct Tropical {
+  /// Becomes any type.
+  struct Infinity {
+    template <class T>
+    WEFT_FN explicit operator T() const {
+      return Fold::template identity<T>();
+    }
+  };
+
+  WEFT_FN Infinity zero() const { return {}; }
+
+  template <class T>
+  WEFT_FN T add(T a, T b) const {
+    return Fold{}(a, b);
+  }
+
+  template <class T>
+  WEFT_FN T multiply(T entry, T x) const {
+    const T infinity = Fold::template identity<T>();
+    return entry == infinity || x == infinity ? infinity : static_cast<T>(entry + x);
+  }
+};
+
+template <class Semiring, class T, class S, class Index, class X>
+struct SemiringRow {
+  using type = T;
+
+  Semiring semiring;
+  const Index* columns;
+  const S* values;
+  const X* x;
+  X* y;
+
+  WEFT_FN T zero() const { return static_cast<T>(semiring.zero()); }
+  WEFT_FN T add(T a, T b) const { return static_cast<T>(semiring.add(a, b)); }
+  WEFT_FN T term(std::int64_t k) const {
+    return static_cast<T>(semiring.multiply(convert<T>(values[k]), convert<T>(x[columns[k]])));
+  }
+  WEFT_FN void store(std::int64_t row, T total) const { y[row] = convert<X>(total); }
+};
+
+/// `Leaf` holds a sparse matrix. The products have the precision of x.
+template <class Semiring, class Leaf>
+class SemiringOperator {
+  using M = typename Leaf::held_type;
+
+ public:
+  SemiringOperator(const Semiring& semiring, const Leaf& matrix) : semiring_(semiring), matrix_(matrix) {}
+
+  auto domain() const { return matrix_.get().domain(); }
+  auto range() const { return matrix_.get().range(); }
+
+  template <Dense X, Dense Y>
+  void apply(const X& x, Y&& y) const {
+    using Stored = storage_t<precision_of<X>>;
+    using Row =
+        SemiringRow<Semiring, compute_of<X>, storage_t<typename M::precision_type>, typename M::index_type, Stored>;
+    static_assert(Complex<Stored> || !Complex<value_t<M>>,
+                  "weft: over a semiring, a complex matrix needs a complex vector");
+    static_assert(Floating<Stored> || !Floating<value_t<M>>,
+                  "weft: a floating-point number never widens an integer array");
+    check_applied_in_place(*this, x, y);
+    const auto& backend = y.space().backend();
+    const auto& storage = Access::storage(matrix_.get());
+    const auto& at = storage.indices();
+    const auto* const values = storage.values(backend);
+    const Stored* const own = first_own(x);
+    HaloExchange(backend, Access::halo(matrix_.get()).get(), own)
+        .run_rows(at.rows, [&](IndexRange rows, const Stored* from) {
+          fold_rows(backend, at, storage.longest_row(), rows, Row{semiring_, at.columns, values, from, first_own(y)});
+        });
+  }
+
+ private:
+  Semiring semiring_;
+  Leaf matrix_;
+};
+
+}  // namespace detail
+
+struct MinPlus : detail::Tropical<detail::Min> {};
+struct MaxPlus : detail::Tropical<detail::Max> {};
+
+/// The operator whose product with x has, in each row, `semiring.add` over `semiring.multiply(entry, x[j])` of the
+/// stored entries, beginning with `semiring.zero()`.
+template <class Semiring, detail::SparseExpression E>
+auto over(const Semiring& semiring, E&& A) {
+  if constexpr (detail::SparseMatrix<E>) {
+    return detail::SemiringOperator(semiring, detail::operand(std::forward<E>(A)));
+  } else {
+    return over(semiring, eval(A));
+  }
+}
+
+}  // namespace weft
