@@ -6,7 +6,7 @@ if(PkgConfig_FOUND)
   pkg_check_modules(PETSc QUIET IMPORTED_TARGET PETSc)
 endif()
 
-add_library(bench_problems STATIC problems/stencil.cpp)
+add_library(bench_problems STATIC problems/rmat.cpp problems/sparse_cases.cpp problems/stencil.cpp)
 target_include_directories(bench_problems PUBLIC .)
 target_compile_features(bench_problems PUBLIC cxx_std_20)
 target_link_libraries(bench_problems PUBLIC OpenMP::OpenMP_CXX benchmark::benchmark weft_warnings)
@@ -23,14 +23,20 @@ add_executable(bench_memory bench_memory.cpp)
 target_link_libraries(bench_memory PRIVATE bench_distributed_cg weft::io)
 
 if(Eigen3_FOUND AND TARGET weft::openmp)
-  add_executable(bench_cpu bench_cpu.cpp contestants/eigen_cg.cpp contestants/openmp_triad.cpp)
-  target_link_libraries(bench_cpu PRIVATE bench_problems weft::openmp weft::mpi Eigen3::Eigen)
-  target_compile_options(bench_cpu PRIVATE -O3 -march=native)
+  add_library(bench_cpu_peers STATIC contestants/eigen_cg.cpp contestants/eigen_sparse.cpp contestants/openmp_triad.cpp)
+  target_link_libraries(bench_cpu_peers PUBLIC bench_problems PRIVATE Eigen3::Eigen)
   # GCC 12 warns about its own AVX-512 intrinsics where Eigen uses them.
-  set_source_files_properties(contestants/eigen_cg.cpp PROPERTIES COMPILE_OPTIONS
-                              $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+  target_compile_options(bench_cpu_peers PUBLIC -O3 -march=native
+                                         PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+
+  add_executable(bench_cpu bench_cpu.cpp)
+  target_link_libraries(bench_cpu PRIVATE bench_cpu_peers weft::openmp weft::mpi)
+
+  # tiled.cpp uses weft, so it takes the flags of the program that it is in.
+  add_executable(bench_sparse_cpu bench_sparse_cpu.cpp problems/tiled.cpp)
+  target_link_libraries(bench_sparse_cpu PRIVATE bench_cpu_peers weft::openmp weft::io)
 else()
-  message(STATUS "Not building bench_cpu: it needs Eigen 3.4 (libeigen3-dev) and weft::openmp")
+  message(STATUS "Not building bench_cpu and bench_sparse_cpu: they need Eigen 3.4 (libeigen3-dev) and weft::openmp")
 endif()
 
 if(PETSc_FOUND)
@@ -42,10 +48,16 @@ endif()
 
 if(CMAKE_CUDA_COMPILER AND TARGET weft::cuda AND TARGET weft::io)
   find_package(CUDAToolkit REQUIRED)
-  # No -march=native here: this one is often compiled on another machine than it runs on.
-  add_executable(bench_gpu bench_gpu.cu contestants/cuda_triad.cu contestants/cusparse_cg.cpp problems/tiled.cpp)
-  target_link_libraries(bench_gpu PRIVATE bench_problems weft::cuda weft::io weft::mpi CUDA::cusparse CUDA::cublas)
-  target_compile_options(bench_gpu PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fopenmp>)
+  # No -march=native here: these are often compiled on another machine than they run on.
+  add_library(bench_gpu_shared OBJECT contestants/cusparse_cg.cpp problems/tiled.cpp)
+  target_link_libraries(bench_gpu_shared PUBLIC bench_problems weft::cuda weft::io CUDA::cusparse CUDA::cublas)
+  target_compile_options(bench_gpu_shared INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fopenmp>)
+
+  add_executable(bench_gpu bench_gpu.cu contestants/cuda_triad.cu)
+  target_link_libraries(bench_gpu PRIVATE bench_gpu_shared weft::mpi)
+
+  add_executable(bench_sparse_gpu bench_sparse_gpu.cu contestants/cusparse_sparse.cpp)
+  target_link_libraries(bench_sparse_gpu PRIVATE bench_gpu_shared)
 else()
-  message(STATUS "Not building bench_gpu: it needs weft::cuda and weft::io")
+  message(STATUS "Not building bench_gpu and bench_sparse_gpu: they need weft::cuda and weft::io")
 endif()

@@ -2,7 +2,6 @@
 // `Local`.
 #include <exception>
 #include <iostream>
-#include <string>
 #include <vector>
 
 #include <weft/cuda.cuh>
@@ -24,18 +23,8 @@ namespace {
 
 std::vector<Case<CgProblem>> gpu_cases() {
   std::vector<Case<CgProblem>> cases = gpu_stencil_cases();
-  for (const char* name : {"bodyy4", "Dubcova1", "s3rmt3m3", "bcsstk13", "add32", "ca-GrQc"}) {
-    cases.push_back(tiled_case(name));
-  }
+  for (const char* name : tiled_names) cases.push_back(tiled_case(name));
   return cases;
-}
-
-std::string device_name() {
-  int device = 0;
-  check(cudaGetDevice(&device));
-  cudaDeviceProp properties{};
-  check(cudaGetDeviceProperties(&properties, device));
-  return properties.name;
 }
 
 }  // namespace
@@ -45,7 +34,7 @@ int main(int argc, char** argv) try {
   using namespace bench;
   benchmark::AddCustomContext("device", device_name());
   if (take_option(argc, argv, "--one-rank")) return run_one_rank<weft::Cuda>(gpu_stencil_cases(), argc, argv);
-  benchmark::AddCustomContext("peer", cusparse_version());
+  benchmark::AddCustomContext("peer", cusparse_version() + " with " + cublas_version());
 
   Suite suite;
   suite.add<TriadTrial<WeftTriad<weft::Cuda>>>(triad_case(), "weft");

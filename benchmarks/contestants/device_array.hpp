@@ -12,7 +12,17 @@
 namespace bench {
 
 inline void check(cudaError_t status) {
-  if (status != cudaSuccess) throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(status));
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // or the next contestant would take the error for its own
+  throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(status));
+}
+
+inline std::string device_name() {
+  int device = 0;
+  check(cudaGetDevice(&device));
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, device));
+  return properties.name;
 }
 
 /// Device memory for the peers, which use nothing of weft.
@@ -36,6 +46,10 @@ class DeviceArray {
 
   void set_zero() {
     if (size_ > 0) check(cudaMemset(data(), 0, bytes()));
+  }
+
+  void copy_from(const DeviceArray& other) {
+    check(cudaMemcpy(data(), other.data(), bytes(), cudaMemcpyDeviceToDevice));
   }
 
   std::vector<T> to_host() const {

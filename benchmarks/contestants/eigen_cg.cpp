@@ -3,8 +3,8 @@
 #include <string>
 
 #include <Eigen/IterativeLinearSolvers>
-#include <Eigen/SparseCore>
 
+#include "contestants/eigen_csr.hpp"
 #include "contestants/peers.hpp"
 #include "harness/cg_trial.hpp"
 
@@ -14,7 +14,7 @@ namespace {
 class EigenCg {
  public:
   explicit EigenCg(const CgProblem& problem)
-      : A_(map(problem.matrix)), b_(Eigen::VectorXd::Map(problem.rhs.data(), problem.rhs.size())), x_(b_.size()) {
+      : A_(eigen_map(problem.matrix)), b_(Eigen::VectorXd::Map(problem.rhs.data(), problem.rhs.size())), x_(b_.size()) {
     solver_.setTolerance(0).compute(A_);
   }
 
@@ -29,14 +29,9 @@ class EigenCg {
 
  private:
   // Row-major with both triangles is the combination whose product Eigen runs on several threads.
-  using Matrix = Eigen::SparseMatrix<double, Eigen::RowMajor, Index>;
-  using Solver = Eigen::ConjugateGradient<Matrix, Eigen::Lower | Eigen::Upper, Eigen::IdentityPreconditioner>;
+  using Solver = Eigen::ConjugateGradient<EigenCsr, Eigen::Lower | Eigen::Upper, Eigen::IdentityPreconditioner>;
 
-  static Eigen::Map<const Matrix> map(const HostCsr& host) {
-    return {host.rows(), host.rows(), host.nnz(), host.offsets.data(), host.columns.data(), host.values.data()};
-  }
-
-  Matrix A_;
+  EigenCsr A_;
   Eigen::VectorXd b_, x_;
   Solver solver_;
 };

@@ -9,6 +9,7 @@
 #include <weft/weft.hpp>
 
 #include "contestants/weft_bytes.hpp"
+#include "contestants/weft_view.hpp"
 #include "harness/stopwatch.hpp"
 #include "problems/cg_problem.hpp"
 
@@ -19,11 +20,7 @@ template <class Backend>
 class WeftCg {
  public:
   explicit WeftCg(const CgProblem& problem)
-      : host_(problem.matrix),
-        A_(weft::view<weft::Csr<double>>(host_.rows(), host_.rows(), host_.offsets.data(), host_.columns.data(),
-                                         host_.values.data())),
-        b_(problem.rhs.span()),
-        x_(A_.domain()) {
+      : host_(problem.matrix), A_(weft_view(host_)), b_(problem.rhs.span()), x_(A_.domain()) {
     for (double& seconds : inspection_seconds_) seconds = inspect_and_drop_layout();
     A_.use_layout(weft::Layout::automatic);
   }

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <exception>
+#include <functional>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include <benchmark/benchmark.h>
 
@@ -14,14 +16,20 @@ namespace bench {
 /// repetitions share the trial, and the contestants of a case share its problem.
 class Suite {
  public:
-  /// `Trial(problem)` sets up and warms up; `trial.measure(counters)` takes one sample and returns its seconds.
-  template <class Trial, class Problem>
-  void add(const Case<Problem>& row, const std::string& contestant) {
+  /// `tidy_up` runs before each trial is made, when the last one is gone.
+  explicit Suite(std::function<void()> tidy_up = [] {}) : tidy_up_(std::move(tidy_up)) {}
+
+  /// `Trial(problem, arguments...)` sets up and warms up; `trial.measure(counters)` takes one sample and returns its
+  /// seconds.
+  template <class Trial, class Problem, class... Arguments>
+  void add(const Case<Problem>& row, const std::string& contestant, const Arguments&... arguments) {
     const std::string name = row.name + "/" + contestant;
-    const auto sample = [this, row, name](benchmark::State& state) {
+    const auto sample = [this, row, name, arguments...](benchmark::State& state) {
       try {
-        Trial& trial =
-            trial_.get<Trial>(name, [&] { return Trial(problem_.get<Problem>(row.name, row.make_problem)); });
+        Trial& trial = trial_.get<Trial>(name, [&] {
+          tidy_up_();
+          return Trial(problem_.get<Problem>(row.name, row.make_problem), arguments...);
+        });
         while (state.KeepRunning()) state.SetIterationTime(trial.measure(state.counters));
       } catch (const Skipped& skipped) {
         state.SkipWithError(("skipped: " + skipped.reason).c_str());
@@ -49,19 +57,27 @@ class Suite {
    public:
     template <class T, class Make>
     T& get(const std::string& name, const Make& make) {
-      if (!object_ || name != name_) {
+      if (name != name_) {
         object_.reset();
-        object_.reset(new T(make()));
         name_ = name;
+        failure_ = nullptr;
+        try {
+          object_.reset(new T(make()));
+        } catch (...) {
+          failure_ = std::current_exception();
+        }
       }
+      if (failure_) std::rethrow_exception(failure_);
       return *static_cast<T*>(object_.get());
     }
 
    private:
     std::string name_;
     std::shared_ptr<void> object_;
+    std::exception_ptr failure_;  // kept, so that each repetition does not pay to fail again
   };
 
+  std::function<void()> tidy_up_;
   Slot problem_;
   Slot trial_;  // refers to the problem, so it is destroyed first
   bool failed_ = false;

@@ -36,6 +36,7 @@ class Grid {
   Index layer_rows() const { return width() * side_; }
   Index rows() const { return layers_ * layer_rows(); }
   Grid with_layers(Index layers) const { return {stencil_, layers, side_, coefficients_}; }
+  Grid shrunk(Index factor) const { return {stencil_, layers_ / factor, side_ / factor, coefficients_}; }
 
   std::string name() const {
     const std::string side = std::to_string(side_);

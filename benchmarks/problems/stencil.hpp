@@ -4,8 +4,14 @@
 
 #include "problems/case.hpp"
 #include "problems/cg_problem.hpp"
+#include "problems/grid.hpp"
 
 namespace bench {
+
+/// The grids of the cases below, which the sparse operations use too.
+Grid small_grid();
+std::vector<Grid> cpu_grids();
+std::vector<Grid> large_gpu_grids();
 
 /// A system that fits in cache.
 Case<CgProblem> small_case();

@@ -1,5 +1,6 @@
 #include "problems/tiled.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <set>
 #include <vector>
@@ -9,8 +10,6 @@
 
 namespace bench {
 namespace {
-
-constexpr std::size_t most_entries = 40'000'000;
 
 // These matrices are so well conditioned that 25 iterations already gain up to eight digits.
 constexpr SolveLengths lengths{5, 25};
@@ -32,11 +31,11 @@ Pattern symmetric_pattern_with_diagonal(const std::string& path) {
   return pattern;
 }
 
-HostCsr tiled_matrix(const Pattern& tile) {
+HostCsr repeated(const Pattern& tile, Index most_entries) {
   std::size_t tile_entries = 0;
   for (const auto& columns : tile) tile_entries += columns.size();
   const auto tile_rows = static_cast<Index>(tile.size());
-  const auto tiles = static_cast<Index>(most_entries / tile_entries);
+  const Index tiles = std::max(1, most_entries / static_cast<Index>(tile_entries));
 
   return build_csr(tiles * tile_rows, [&](Index row, auto emit) {
     const Index row_in_tile = row % tile_rows;
@@ -50,13 +49,14 @@ HostCsr tiled_matrix(const Pattern& tile) {
 
 }  // namespace
 
+HostCsr tiled_matrix(const std::string& name, Index most_entries) {
+  const char* folder = std::getenv("WEFT_TEST_DATA");
+  if (folder == nullptr || *folder == '\0') throw Skipped{"WEFT_TEST_DATA is not set"};
+  return repeated(symmetric_pattern_with_diagonal(std::string(folder) + "/matrices/" + name + ".mtx.gz"), most_entries);
+}
+
 Case<CgProblem> tiled_case(const std::string& name) {
-  return {"tiled " + name, [name] {
-            const char* folder = std::getenv("WEFT_TEST_DATA");
-            if (folder == nullptr || *folder == '\0') throw Skipped{"WEFT_TEST_DATA is not set"};
-            const std::string path = std::string(folder) + "/matrices/" + name + ".mtx.gz";
-            return CgProblem(tiled_matrix(symmetric_pattern_with_diagonal(path)), lengths);
-          }};
+  return {"tiled " + name, [name] { return CgProblem(tiled_matrix(name, tiled_entries), lengths); }};
 }
 
 }  // namespace bench

@@ -39,7 +39,7 @@ def trials_of(results):
     for result in results:
         for sample in result["benchmarks"]:
             if sample["run_type"] == "iteration":
-                case, contestant = sample["run_name"].split("/")[:2]
+                case, contestant = sample["run_name"].split("/iterations:")[0].rsplit("/", 1)
                 samples[case][contestant].append(sample)
     return {case: {name: Trial(runs) for name, runs in trials.items()} for case, trials in samples.items()}
 
