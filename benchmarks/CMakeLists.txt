@@ -16,6 +16,8 @@ target_link_libraries(bench_distributed_cg PUBLIC bench_problems weft::mpi)
 # Public, so that the linker finds the same code in every copy of weft's inline functions.
 target_compile_options(bench_distributed_cg PUBLIC -O3 -march=native)
 
+add_subdirectory(read)
+
 add_executable(bench_scaling bench_scaling.cpp)
 target_link_libraries(bench_scaling PRIVATE bench_distributed_cg)
 
