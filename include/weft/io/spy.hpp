@@ -50,12 +50,13 @@ std::vector<double> count_cells(const M& matrix, Bins rows, Bins cols) {
   const Halo* const halo = Access::halo(matrix).get();
   std::vector<double> counts(static_cast<std::size_t>(rows.cells * cols.cells));
   if (at.entries == 0) return counts;
+  // Named, since nvcc crashes on this conditional within the braces below.
+  const IndexRange mine = halo != nullptr ? halo->frame.my_rows() : IndexRange{0, rows.extent};
   const Buffer<double> counted(backend, std::ssize(counts));
   Engine<typename M::backend_type>::for_each(
       backend, rows.cells, cols.cells + at.entries / rows.cells,
-      CountCells<typename M::index_type>{at.offsets, at.columns,
-                                         halo != nullptr ? halo->frame.my_rows() : IndexRange{0, rows.extent},
-                                         column_names(halo, cols.extent), rows, cols, counted.data()});
+      CountCells<typename M::index_type>{at.offsets, at.columns, mine, column_names(halo, cols.extent), rows, cols,
+                                         counted.data()});
   download(backend, counts.data(), counted.data(), std::ssize(counts));
   return counts;
 }

@@ -84,7 +84,7 @@ std::ostream& operator<<(std::ostream& out, const M& matrix) {
       k = std::ssize(entries) - each_end;
     }
     const auto& entry = entries.data()[k];
-    out << detail::join({"\n  (", entry.i, ", ", entry.j, ") "});
+    out << "\n  (" << std::to_string(entry.i) << ", " << std::to_string(entry.j) << ") ";
     out.width(width);
     out << +static_cast<value_t<M>>(entry.value);
   }
