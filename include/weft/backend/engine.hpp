@@ -21,6 +21,7 @@ namespace weft::detail {
 ///   sort_entries(b, positions, starts, columns, order)   a stable sort by row and then column; see `SortedEntries`
 ///   count_product_rows(b, left, right, counts)           the lengths of the rows of a product of sparse matrices
 ///   multiply_matrices(b, product)      the rest of that `MatrixProduct`
+///   sample_products(b, product)        a `SampledProduct`
 ///   TriangularSolver<T, Index>         made from sorted rows that hold just a triangle, and with solve(b, rhs, x)
 ///   is_recording(b)                    whether work is being captured into a graph, not run
 ///   Recording(b, work), replay()       devices only: the passes of `work`, kept to be queued again at little cost

@@ -104,6 +104,15 @@ struct SparseRows {
   }
 };
 
+/// Where the rows begin, for a product that shares out runs of entries.
+struct RowMarks {
+  static constexpr int run_entries = 512;
+
+  const std::uint32_t* begins_row;  ///< a bit for each entry
+  const std::int64_t* rows_before;  ///< for each run, and the end: how many of `rows` begin before it
+  const std::int64_t* rows;         ///< those that have entries
+};
+
 class Halo;
 
 /// What planning and `explain` need to know of a matrix, and kernels do not.
@@ -115,7 +124,8 @@ struct SparseSummary {
   /// Unless null, the values are a copy of the user's, which `refresh(original, &backend)` renews before each product.
   void (*refresh)(const void* original, const void* backend) = nullptr;
   const void* original = nullptr;
-  const Halo* halo = nullptr;  ///< of a distributed matrix
+  const RowMarks* marks = nullptr;  ///< unless null, the product is computed by runs, ahead of its pass
+  const Halo* halo = nullptr;       ///< of a distributed matrix
   bool is_adjoint = false;
 };
 

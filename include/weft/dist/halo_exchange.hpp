@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "weft/backend/sampled_product.hpp"
 #include "weft/dist/halo.hpp"
 
 namespace weft::detail {
@@ -13,7 +14,8 @@ template <Backend B, class T>
 class HaloExchange {
  public:
   /// Sets off the messages. `own` is this rank's part of x, and the halo is null for `Local`.
-  HaloExchange(const B& backend, const Halo* halo, const T* own, std::int64_t width = 1) : halo_(halo), own_(own) {
+  HaloExchange(const B& backend, const Halo* halo, const T* own, std::int64_t width = 1)
+      : halo_(halo), own_(own), width_(width) {
     if (halo == nullptr || !halo->is_needed() || width == 0) return;
     buffer_ = Buffer<T>(backend, halo->buffer_entries() * width);
     const Memory border =
@@ -34,24 +36,16 @@ class HaloExchange {
   }
 
   /// The entry of x for any stored column.
-  struct Reader {
-    const T *own, *border;
-    std::int64_t own_columns, width;
-
-    WEFT_FN WEFT_INLINE const T* operator[](std::int64_t column) const {
-      return (column < own_columns ? own : border) + column * width;
-    }
-  };
-
-  Reader when_arrived(std::int64_t width = 1) {
-    if (!channel_) return {own_, own_, 0, width};
+  RowsByColumn<T> when_arrived() {
+    if (!channel_) return {own_, own_, 0, width_};
     channel_->finish();
-    return {own_, border_, halo_->own(), width};
+    return {own_, border_, halo_->own(), width_};
   }
 
  private:
   const Halo* halo_;
   const T *own_, *border_ = nullptr;
+  std::int64_t width_;
   Buffer<T> buffer_;
   std::optional<Channel<B>> channel_;
 };

@@ -106,7 +106,7 @@ struct RowProduct {
   static constexpr Usage usage{.regions = 2, .products = 1, .gathers = true};
   SparseRows<S, Index> matrix;
   Load<T, X> x;
-  T* chunk_sums;  ///< null unless a row is long enough to hold a chunk
+  T* chunk_sums;  ///< of chunks, or the heads of runs; null unless a row is long enough to hold a chunk
   SparseSummary summary;
   const T* ready = nullptr;  ///< unless null, the whole product, computed ahead of the pass
 };

@@ -20,11 +20,11 @@ struct LacksFixedDiagonal {
   WEFT_FN bool operator()(std::int64_t row) const { return is_fixed[row] && !rows.stores(row, 0); }
 };
 
-template <class S, class Index, class Reader>
+template <class S, class Index>
 struct ClearFixedEntry {
   const Index* columns;
   const bool* is_fixed_row;
-  Reader is_fixed_column;
+  RowsByColumn<bool> is_fixed_column;
   S* values;
 
   WEFT_FN void operator()(std::int64_t row, std::int64_t k) const {
@@ -103,7 +103,7 @@ void constrain(M& A, Rhs&& b, Fixed&& fixed, E&& values) {
                                                                                   detail::operand(mask));
     fuse(into(b) = where(mask, known, b - A * known));
     detail::HaloExchange exchange(backend, detail::Access::halo(A).get(), by_column.data());
-    using Clear = detail::ClearFixedEntry<S, Index, decltype(exchange.when_arrived())>;
+    using Clear = detail::ClearFixedEntry<S, Index>;
     detail::for_each_entry(backend, rows.at, Clear{rows.at.columns, is_fixed, exchange.when_arrived(), stored});
     detail::Engine<B>::for_each(backend, rows.at.rows, 1, detail::SetFixedDiagonal<S, Index>{rows, is_fixed, stored});
     storage.set_values(stored);

@@ -123,13 +123,13 @@ void assign_formula(M& target, const E& e, Memo* memo) {
   target = std::move(*result);
 }
 
-/// A formula as a matrix whose rows are canonical. A matrix whose rows are is only borrowed.
+/// A formula as a matrix that owns canonical rows. A matrix that does is only borrowed.
 template <SparseExpression E>
 class Formed {
  public:
   explicit Formed(const E& e) {
     if constexpr (SparseMatrix<E>) {
-      if (Access::storage(e).structure()->is_canonical) matrix_ = &e;
+      if (Access::storage(e).structure()->is_canonical && !Access::storage(e).is_view()) matrix_ = &e;
     }
     if (matrix_ == &copy_) assign_formula(copy_, e, nullptr);
   }

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
-#include <tuple>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -37,7 +37,8 @@ class CuthillMcKee {
     is_proposed_.resize(n);
     std::vector<std::int64_t> by_degree(n);
     std::iota(by_degree.begin(), by_degree.end(), 0);
-    std::stable_sort(by_degree.begin(), by_degree.end(), [&](auto a, auto b) { return degree(a) < degree(b); });
+    std::sort(by_degree.begin(), by_degree.end(),
+              [&](auto a, auto b) { return std::pair(degree(a), a) < std::pair(degree(b), b); });
     for (const std::int64_t start : by_degree) {
       std::size_t level = order_.size();
       if (!number(start) || degree(start) == 0) continue;

@@ -124,7 +124,7 @@ OwnRows<T, Where> own_rows(Where site, const SparseStorage<S, Index, B>& storage
   site.evaluation.use(storage.backend());
   const S* const values = storage.values(backend);
   if constexpr (std::is_same_v<Index, typename Where::index_type>) {
-    if (stored->is_canonical && storage.backend() == backend) {
+    if (stored->is_canonical && !storage.is_view() && storage.backend() == backend) {
       if constexpr (Spread<D>) {
         rows.stored = {stored, halo};
       } else {

@@ -68,12 +68,14 @@ auto lower(const Node<SparseProduct<Adjoint>, MatrixLeaf, X>& node, Context<B> c
   ready.summary.halo = halo;
   ready.summary.is_adjoint = Adjoint;
   evaluation.use(storage.backend());
-  const bool has_chunks = ready.summary.longest_row >= chunk_entries;
-  T* const chunk_sums = evaluation.template scratch<T>(has_chunks ? ready.summary.entries / chunk_entries : 0);
-
+  const bool by_runs = ready.summary.marks != nullptr;
+  const std::int64_t entries = ready.summary.longest_row >= chunk_entries ? ready.summary.entries : 0;
+  T* const chunk_sums = evaluation.template scratch<T>(by_runs ? math::ceil_div(entries, RowMarks::run_entries)
+                                                               : entries / chunk_entries);
+  const T* const sums = evaluation.template scratch<T>(by_runs ? ready.rows.rows : 0);
   using Product = RowProduct<T, storage_t<typename M::precision_type>, typename M::index_type, Stored>;
   return lowered(x.steps,
-                 Product{ready.rows, {x.term.data, x.term.stride, x.term.partition}, chunk_sums, ready.summary},
+                 Product{ready.rows, {x.term.data, x.term.stride, x.term.partition}, chunk_sums, ready.summary, sums},
                  Extents<1>(shape[0]));
 }
 

@@ -25,37 +25,6 @@ struct SampleEntry {
   }
 };
 
-/// A group of `fold_groups`: the product of a row of the left factor with a row of the right, for one entry.
-template <class T, class S, class Index, class L, class Reader, class Out>
-struct SampleProduct {
-  const Index *rows, *columns;
-  const S* values;
-  const L* left;
-  Reader right;
-  Out* result;
-
-  WEFT_FN T add(T a, T b) const { return static_cast<T>(a + b); }
-  WEFT_FN void store(std::int64_t k, T sum) const { result[k] = convert<Out>(entry_product<T>(values[k], sum)); }
-
-  WEFT_FN WEFT_INLINE T share(std::int64_t k, int lane, int lanes) const {
-    // Independent sums: SIMD lanes on a CPU, and loads in flight on a GPU.
-    constexpr int depth = 4;
-    const std::int64_t width = right.width;
-    const L* const a = left + rows[k] * width;
-    const auto* const b = right[columns[k]];
-    T sums[depth]{};
-    std::int64_t c = lane;
-    for (; c + (depth - 1) * lanes < width; c += depth * lanes) {
-      WEFT_UNROLL
-      for (int u = 0; u < depth; ++u)
-        add_to(sums[u], static_cast<T>(convert<T>(a[c + u * lanes]) * convert<T>(b[c + u * lanes])));
-    }
-    T sum = add(add(sums[0], sums[2]), add(sums[1], sums[3]));
-    for (; c < width; c += lanes) add_to(sum, static_cast<T>(convert<T>(a[c]) * convert<T>(b[c])));
-    return sum;
-  }
-};
-
 template <class E>
 auto transposed_tree(const E& tree) {
   return make_node(Transposition{}, tree);
@@ -104,14 +73,13 @@ Result sampled(Where site, const M& matrix, const Node<DenseProduct, Left, Right
                                      transposed_tree(at<1>(product.args)));
   const B& backend = site.backend();
   const auto& storage = Access::storage(matrix);
-  using Exchange = HaloExchange<B, storage_t<R>>;
-  using Sample = SampleProduct<compute_t<typename Result::precision_type>, storage_t<typename M::precision_type>, Index,
-                               storage_t<L>, typename Exchange::Reader, Out>;
+  using Product = SampledProduct<compute_t<typename Result::precision_type>, storage_t<typename M::precision_type>,
+                                 Index, storage_t<L>, storage_t<R>, Out>;
+  const Index* const entry_rows = Engine<B>::is_device ? storage.structure()->entry_rows(backend) : nullptr;
   return with_pattern_of<Result>(matrix, [&](Out* result) {
-    Exchange exchange(backend, Access::halo(matrix).get(), right.data(), width);
-    Engine<B>::fold_groups(backend, matrix.local_nnz(), width,
-                           Sample{storage.structure()->entry_rows(backend), storage.indices().columns,
-                                  storage.values(backend), left.data(), exchange.when_arrived(width), result});
+    HaloExchange exchange(backend, Access::halo(matrix).get(), right.data(), width);
+    Engine<B>::sample_products(backend, Product{storage.indices(), entry_rows, storage.values(backend), left.data(),
+                                                exchange.when_arrived(), result});
   });
 }
 

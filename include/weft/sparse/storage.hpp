@@ -70,6 +70,7 @@ class SparseStorage {
         structure_(std::move(structure)),
         owned_(std::move(values.owned)),
         longest_row_(structure_->longest_row(backend)),
+        marks_(structure_->row_marks(backend)),
         choice_(layout) {
     const RowIndices<Index>& at = structure_->at;
     arrays_ = {{at.rows, at.cols, at.offsets, at.columns, values.data, nullptr, nullptr}, at.entries};
@@ -111,11 +112,13 @@ class SparseStorage {
   /// The matrix as one product sees it. Only a product that is `counted` can lead to an inspection.
   WEFT_NOINLINE ReadyMatrix<S, Index> for_product(bool counted) const {
     const std::lock_guard lock(mutex_);
-    if (!sliced_ && choice_ != Layout::rows && counted) inspect_if_due();
+    if (!sliced_ && choice_ != Layout::rows && counted && marks_ == nullptr) inspect_if_due();
     if (sliced_) {
       return {sliced_->over(arrays_.rows), {arrays_.entries, longest_row_, sliced_->product_bytes(), sliced_->name()}};
     }
     ReadyMatrix<S, Index> ready{arrays_.rows, {arrays_.entries, longest_row_, arrays_.bytes(), "compressed rows"}};
+    ready.summary.marks = marks_;
+    if (marks_ != nullptr) ready.summary.layout = "compressed rows, in runs of entries ahead of the pass";
     if (is_unannounced() && users_order() != nullptr) {
       ready.summary.layout = "a copy by rows, renewed before each product";
       ready.summary.original = this;
@@ -150,7 +153,7 @@ class SparseStorage {
 
   void use_layout(Layout layout) {
     copy_users_values(backend_, false);
-    if (layout == Layout::sliced && !sliced_) sliced_.emplace(backend_, arrays_, values_vary_);
+    if (layout == Layout::sliced && !sliced_ && marks_ == nullptr) sliced_.emplace(backend_, arrays_, values_vary_);
     if (layout == Layout::rows) sliced_.reset();
     if (layout != choice_) adjoint_.reset();
     choice_ = layout;
@@ -266,6 +269,7 @@ class SparseStorage {
   RowArrays<S, Index> arrays_;
   std::optional<UsersValues<S>> users_;
   std::int64_t longest_row_;
+  const RowMarks* marks_;  ///< unless null, there is never a sliced layout
   bool values_vary_ = false;
   Buffer<std::int64_t> format_order_;
 

@@ -4,10 +4,12 @@
 #include <limits>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 #include "weft/backend/row_loops.hpp"
 #include "weft/core/sparse_rows.hpp"
+#include "weft/sparse/row_marks.hpp"
 
 namespace weft::detail {
 
@@ -75,6 +77,18 @@ class Structure {
     return longest_row_;
   }
 
+  /// Null unless products are to run on them. Waits for the backend the first time.
+  template <Backend B>
+  const RowMarks* row_marks([[maybe_unused]] const B& backend) const {
+    if constexpr (Engine<B>::is_device) {
+      const std::int64_t longest = longest_row(backend);
+      const std::lock_guard lock(mutex_);
+      if (!is_judged_ && MarkedRows::is_worthwhile(backend, at, longest)) marked_.emplace(backend, at);
+      is_judged_ = true;
+    }
+    return marked_ ? &marked_->marks() : nullptr;
+  }
+
   template <Backend B>
   const Index* entry_rows(const B& backend) const {
     const std::lock_guard lock(mutex_);
@@ -98,7 +112,7 @@ class Structure {
   std::int64_t cached_bytes() const {
     const std::lock_guard lock(mutex_);
     const int lists = int{entry_rows_.data() != nullptr} + int{transpose_.structure != nullptr};
-    return lists * at.entries * std::int64_t{sizeof(Index)};
+    return lists * at.entries * std::int64_t{sizeof(Index)} + (marked_ ? marked_->bytes() : 0);
   }
 
   /// Numbers that are known to fit.
@@ -116,6 +130,8 @@ class Structure {
   Buffer<Index> offsets_, columns_;  ///< empty where the array is the user's
   mutable std::mutex mutex_;
   mutable std::int64_t longest_row_ = 0;
+  mutable bool is_judged_ = false;
+  mutable std::optional<MarkedRows> marked_;
   mutable Buffer<Index> entry_rows_;
   mutable Transpose transpose_;
 };

@@ -53,6 +53,15 @@ std::int64_t check_offsets(const B& backend, const Index* offsets, std::int64_t 
   return downloaded(backend, offsets + lines);
 }
 
+template <class Index>
+struct BreaksOrder {
+  RowIndices<Index> at;
+
+  WEFT_FN bool operator()(std::int64_t k) const {
+    return k > 0 && at.columns[k] <= at.columns[k - 1] && at.begin(at.row_of(k)) != k;
+  }
+};
+
 /// This rank's compressed rows of a view, with global columns.
 template <class Index>
 struct ViewedRows {
@@ -69,14 +78,18 @@ M matrix_viewing(std::int64_t rows, std::int64_t cols, const Rows& rows_in, Valu
   using S = storage_t<typename M::precision_type>;
   const Frame frame(rows, cols, distribution);
   ViewedRows<Index> viewed;
+  std::int64_t is_unsorted[1]{};
   const auto check = [&] {
     viewed = rows_in(frame.my_rows());
     check_users_memory(backend, values, viewed.entries, "values");
+    const RowIndices<Index> at{frame.my_rows().size(), cols, viewed.entries, viewed.offsets.data, viewed.columns.data};
+    is_unsorted[0] = first_where(backend, at.entries, BreaksOrder<Index>{at}) < at.entries;
   };
   Share<S, Index, typename M::backend_type> share;
   if constexpr (Spread<typename M::distribution_type>) {
     const auto halo = std::make_shared<Halo>(frame);
     check_frame<Index>(frame, check);
+    frame.team().max(is_unsorted);
     const GlobalRows<Index, Index> global{frame.my_rows().size(), viewed.entries, viewed.offsets.data,
                                           viewed.columns.data};
     if (Buffer<Index> local = renumbered(backend, global, *halo); local.data() != nullptr)
@@ -90,11 +103,11 @@ M matrix_viewing(std::int64_t rows, std::int64_t cols, const Rows& rows_in, Valu
   on_all_ranks(frame.ranks(), [&] {
     UsersValues<S> users{kernel_pointer(values), nullptr, std::move(viewed.order)};
     if constexpr (!std::is_const_v<Value>) users.writable = kernel_pointer(values);
-    share.storage =
-        storage_for<M>::viewing(backend,
-                                Structure<Index>::make(frame.my_rows().size(), cols, viewed.entries,
-                                                       std::move(viewed.offsets), std::move(viewed.columns), false),
-                                std::move(users));
+    share.storage = storage_for<M>::viewing(
+        backend,
+        Structure<Index>::make(frame.my_rows().size(), cols, viewed.entries, std::move(viewed.offsets),
+                               std::move(viewed.columns), is_unsorted[0] == 0),
+        std::move(users));
   });
   return M(Access{}, std::move(share));
 }

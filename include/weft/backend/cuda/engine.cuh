@@ -8,6 +8,7 @@
 #include "weft/backend/cuda/launch.cuh"
 #include "weft/backend/cuda/matrix_product.cuh"
 #include "weft/backend/cuda/recording.cuh"
+#include "weft/backend/cuda/sampled_product.cuh"
 #include "weft/backend/cuda/sort.cuh"
 #include "weft/backend/cuda/triangular.cuh"
 
@@ -96,6 +97,11 @@ struct Engine<Cuda> {
   template <class T, class Index>
   static void multiply_matrices(const Cuda& b, const MatrixProduct<T, Index>& product) {
     gpu::multiply_matrices(b, product);
+  }
+
+  template <class Product>
+  static void sample_products(const Cuda& b, const Product& product) {
+    gpu::sample_products(b, product);
   }
 
   template <class T, class Index>

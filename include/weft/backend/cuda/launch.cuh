@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "weft/backend/buffer.hpp"
+#include "weft/backend/cuda/balanced_product.cuh"
 #include "weft/backend/cuda/pass.cuh"
 #include "weft/backend/cuda/policy.cuh"
 
@@ -72,7 +73,7 @@ WEFT_NOINLINE inline void launch_pass(const Cuda& backend, const Kernel& kernel,
 /// Short rows need a whole slice to keep enough loads in flight. Long or uneven ones are better shared out in strips.
 /// This ignores the layout, so that the order of a sum does not change when the matrix is inspected.
 inline bool suits_slices(const SparseSummary& matrix, std::int64_t rows) {
-  return matrix.longest_row <= 16 && 4 * matrix.longest_row * rows <= 5 * matrix.entries;
+  return matrix.marks != nullptr || (matrix.longest_row <= 16 && 4 * matrix.longest_row * rows <= 5 * matrix.entries);
 }
 
 template <class Pass>
@@ -84,6 +85,7 @@ void run_pass(const Cuda& backend, const Pass& pass, const Launch& launch) {
   for_each_product(pass, launch, [&](const auto& product) {
     in_slices &= suits_slices(product.summary, product.matrix.rows);
     if (product.chunk_sums == nullptr || launch.length == 0) return;
+    if (product.summary.marks != nullptr) return multiply_balanced(backend, product, launch);
     const std::int64_t blocks = math::ceil_div(product.summary.entries / chunk_entries, block_warps);
     launch_kernel(backend.stream, blocks, block_threads, sum_chunks<std::remove_cvref_t<decltype(product)>>, product,
                   launch);

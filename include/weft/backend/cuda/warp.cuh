@@ -29,6 +29,31 @@ __device__ WEFT_INLINE T load_once(const T* data) {
   }
 }
 
+/// The same for whole cache lines, which then take no room in the first level at all.
+template <class T>
+__device__ WEFT_INLINE T load_streamed(const T* data) {
+#if __CUDA_ARCH__ >= 800
+  if constexpr (std::is_arithmetic_v<T> && sizeof(T) >= 4) {
+    std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t> bits;
+    std::uint64_t policy;
+    asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
+    if constexpr (sizeof(T) == 4) {
+      asm volatile("ld.global.nc.L1::no_allocate.L2::cache_hint.b32 %0, [%1], %2;"
+                   : "=r"(bits)
+                   : "l"(data), "l"(policy));
+    } else {
+      asm volatile("ld.global.nc.L1::no_allocate.L2::cache_hint.b64 %0, [%1], %2;"
+                   : "=l"(bits)
+                   : "l"(data), "l"(policy));
+    }
+    T value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+  }
+#endif
+  return load_once(data);
+}
+
 __device__ WEFT_INLINE void prefetch(const void* data) { asm volatile("prefetch.global.L1 [%0];" ::"l"(data)); }
 
 /// The sum over all lanes, in lane 0.

@@ -9,6 +9,7 @@
 #include "weft/backend/host/matrix_product.hpp"
 #include "weft/backend/host/memory.hpp"
 #include "weft/backend/host/pass.hpp"
+#include "weft/backend/host/sampled_product.hpp"
 #include "weft/backend/host/sort.hpp"
 #include "weft/backend/host/triangular.hpp"
 
@@ -72,6 +73,11 @@ struct SharedMemoryEngine {
   template <class T, class Index>
   static void multiply_matrices(const B&, const MatrixProduct<T, Index>& product) {
     host::multiply_matrices<Threads>(product);
+  }
+
+  template <class Product>
+  static void sample_products(const B&, const Product& product) {
+    host::sample_products<Threads>(product);
   }
 
   template <class T, class Index>
