@@ -17,3 +17,22 @@ if(WEFT_CUDA)
 else()
   weft_add_test(examples/demo COMMAND demo)
 endif()
+
+set(needs "")
+if(WEFT_CUDA)
+  set(needs NEEDS_GPU)
+  weft_add_test(examples/thrust_views NEEDS_GPU COMMAND example_thrust_views)
+endif()
+if(TARGET example_eigen_views)
+  weft_add_test(examples/eigen_views COMMAND example_eigen_views)
+endif()
+
+# With WEFT_TEST_DATA empty, example_pagerank takes its built-in graph.
+foreach(name power_iteration poisson factorization pagerank)
+  weft_add_test(examples/${name}/reference ${needs} COMMAND example_${name} ENVIRONMENT WEFT_TEST_DATA=)
+  weft_add_test(examples/${name}/ranks ${needs} RANKS 3 COMMAND example_${name}
+                ENVIRONMENT WEFT_TEST_DATA= OMP_NUM_THREADS=1)
+  weft_add_test(examples/${name}/arguments ${needs} COMMAND ${here}/${name}.sh $<TARGET_FILE:example_${name}>)
+endforeach()
+weft_add_test(examples/pagerank/real_graph ${needs} RANKS 3 COMMAND example_pagerank ENVIRONMENT OMP_NUM_THREADS=1
+              PROPERTIES SKIP_REGULAR_EXPRESSION "built-in graph")

@@ -1,11 +1,11 @@
 # shellcheck shell=bash
-# What the tests of weft-solve share. Their first argument is the program.
+# What the tests of the programs share. Their first argument is the program.
 
 program=$1
 cp "${BASH_SOURCE[0]%/*}"/data/*.mtx .
 
 fail() {
-  printf 'weft-solve %s\n%s\nFAILED: %s\n' "$last_arguments" "$output" "$1"
+  printf '%s %s\n%s\nFAILED: %s\n' "${program##*/}" "$last_arguments" "$output" "$1"
   exit 1
 }
 
