@@ -22,7 +22,7 @@ struct RowsByColumn {
 template <class T, class S, class Index, class L, class R, class Out>
 struct SampledProduct {
   RowIndices<Index> at;
-  const Index* entry_rows;  ///< devices only
+  const Index* entry_rows;
   const S* values;
   const L* left;
   RowsByColumn<R> right;
@@ -30,7 +30,7 @@ struct SampledProduct {
 
   WEFT_FN WEFT_INLINE static T term(L a, R b) { return static_cast<T>(convert<T>(a) * convert<T>(b)); }
   WEFT_FN WEFT_INLINE void store(std::int64_t k, S value, T sum) const {
-    result[k] = convert<Out>(entry_product<T>(value, sum));
+    result[k] = convert<Out>(static_cast<T>(convert<complex_if<real_of<T>, S>>(value) * sum));
   }
 };
 

@@ -123,6 +123,9 @@ Summed<F, Left, Right> summed(const Left& left, const Right& right) {
   return {{}, left, right};
 }
 
+template <class Left, class Right>
+concept OperatorAndDense = (Operator<Left> && Operand<Right>) || (Operand<Left> && Operator<Right>);
+
 }  // namespace detail
 
 template <detail::Operator Op, detail::Factor F>
@@ -163,6 +166,14 @@ auto operator-(Left&& left, Right&& right) {
   return detail::summed<detail::Minus>(detail::operand(std::forward<Left>(left)),
                                        detail::operand(std::forward<Right>(right)));
 }
+
+template <class Left, class Right>
+  requires detail::OperatorAndDense<Left, Right>
+auto operator+(Left&&, Right&&) = delete;  // a sparse matrix is not added to a number or an array: see eye, to_dense
+
+template <class Left, class Right>
+  requires detail::OperatorAndDense<Left, Right>
+auto operator-(Left&&, Right&&) = delete;  // a sparse matrix is not added to a number or an array: see eye, to_dense
 
 template <detail::Operator Op>
 detail::Transposed<detail::operand_t<Op>, false> transpose(Op&& op) {

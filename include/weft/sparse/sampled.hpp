@@ -75,7 +75,7 @@ Result sampled(Where site, const M& matrix, const Node<DenseProduct, Left, Right
   const auto& storage = Access::storage(matrix);
   using Product = SampledProduct<compute_t<typename Result::precision_type>, storage_t<typename M::precision_type>,
                                  Index, storage_t<L>, storage_t<R>, Out>;
-  const Index* const entry_rows = Engine<B>::is_device ? storage.structure()->entry_rows(backend) : nullptr;
+  const Index* const entry_rows = storage.structure()->entry_rows(backend);
   return with_pattern_of<Result>(matrix, [&](Out* result) {
     HaloExchange exchange(backend, Access::halo(matrix).get(), right.data(), width);
     Engine<B>::sample_products(backend, Product{storage.indices(), entry_rows, storage.values(backend), left.data(),
@@ -83,18 +83,72 @@ Result sampled(Where site, const M& matrix, const Node<DenseProduct, Left, Right
   });
 }
 
+template <class T, class S, class Index, class X, class Out>
+struct ScaleByLine {
+  const Index* columns;  ///< null if the factors belong to the rows
+  const S* values;
+  RowsByColumn<X> factors;
+  Out* result;
+
+  WEFT_FN void operator()(std::int64_t row, std::int64_t k) const {
+    result[k] = convert<Out>(entry_product<T>(values[k], *factors[columns != nullptr ? columns[k] : row]));
+  }
+};
+
+template <class E, class X>
+using product_matrix = typename WithPrecision<first_of<E>, precision_of<Combined<values_of<E>, X>>>::type;
+
+template <SparseExpression E, class X>
+product_matrix<E, X> scaled_lines(const E& e, const X& factors, bool by_column) {
+  using Result = product_matrix<E, X>;
+  using M = matrix_for<E>;
+  using P = stored_precision<X, typename Result::precision_type>;
+  using Out = storage_t<typename Result::precision_type>;
+  using Scale = ScaleByLine<compute_t<typename Result::precision_type>, storage_t<typename M::precision_type>,
+                            typename M::index_type, storage_t<P>, Out>;
+  static_assert(rank_of<X> == 1, "weft: rows and columns are scaled by a vector");
+  const Formed<E> matrix(e);
+  const auto space = by_column ? matrix->domain() : matrix->range();
+  if (extents_of(factors) != space.extents()) {
+    fail_shapes(by_column ? "scale_columns" : "scale_rows", shape_of(e), extents_of(factors));
+  }
+  return at_site_of(*matrix, [&](auto site) {
+    const OwnEntries<P, 1, typename M::backend_type, typename M::distribution_type> own(site.evaluation, space,
+                                                                                        factors);
+    const auto& storage = Access::storage(*matrix);
+    return with_pattern_of<Result>(*matrix, [&](Out* result) {
+      HaloExchange exchange(site.backend(), by_column ? Access::halo(*matrix).get() : nullptr, own.data());
+      for_each_entry(site.backend(), storage.indices(),
+                     Scale{by_column ? storage.indices().columns : nullptr, storage.values(site.backend()),
+                           exchange.when_arrived(), result});
+    });
+  });
+}
+
 }  // namespace detail
+
+/// `diags(factors) * A`, with the pattern of A.
+template <detail::SparseExpression E, detail::ArrayExpression X>
+[[nodiscard]] auto scale_rows(const E& A, X&& factors) {
+  return detail::scaled_lines(A, detail::operand(std::forward<X>(factors)), false);
+}
+
+/// `A * diags(factors)`, with the pattern of A.
+template <detail::SparseExpression E, detail::ArrayExpression X>
+[[nodiscard]] auto scale_columns(const E& A, X&& factors) {
+  return detail::scaled_lines(A, detail::operand(std::forward<X>(factors)), true);
+}
 
 /// The stored entries of A times those of a dense matrix. Of a product `P * transpose(Q)`, only those are computed.
 template <detail::SparseExpression E, detail::ArrayExpression X>
 [[nodiscard]] auto multiply(const E& A, X&& dense) {
-  static_assert(detail::rank_of<X> == 2,
-                "weft: multiply() of a sparse matrix needs another matrix; to scale rows or columns, use diags()");
-  using P = detail::precision_of<detail::Combined<detail::values_of<E>, detail::operand_t<X>>>;
+  static_assert(
+      detail::rank_of<X> == 2,
+      "weft: multiply() of a sparse matrix needs another matrix; for a vector use scale_rows() or scale_columns()");
   const detail::Formed<E> matrix(A);
   const auto tree = detail::operand(std::forward<X>(dense));
   return detail::at_site_of(*matrix, [&](auto site) {
-    return detail::sampled<typename detail::WithPrecision<detail::first_of<E>, P>::type>(site, *matrix, tree);
+    return detail::sampled<detail::product_matrix<E, detail::operand_t<X>>>(site, *matrix, tree);
   });
 }
 

@@ -1,108 +1,116 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
-#include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
+#include "weft/backend/host/row_accumulator.hpp"
 #include "weft/backend/host/threads.hpp"
 #include "weft/backend/row_product.hpp"
 #include "weft/core/row_indices.hpp"
 
-/// The product of two sparse matrices, row by row. A row is collected in a hash table, so a thread's memory depends on
-/// the longest row and not on the number of columns.
+/// The product of two sparse matrices, row by row, after Gustavson.
 namespace weft::detail::host {
 
+/// What a row of a product is made of.
+struct RowExtent {
+  std::int64_t lowest, highest, products;
+
+  template <class Index>
+  WEFT_INLINE static RowExtent of(const RowIndices<Index>& left, const RowIndices<Index>& right, std::int64_t row) {
+    RowExtent extent{right.cols, 0, 0};
+    for (std::int64_t k = left.begin(row); k < left.end(row); ++k) {
+      const std::int64_t begin = right.begin(left.columns[k]), end = right.end(left.columns[k]);
+      if (begin == end) continue;
+      extent = {std::min<std::int64_t>(extent.lowest, right.columns[begin]),
+                std::max<std::int64_t>(extent.highest, right.columns[end - 1]), extent.products + end - begin};
+    }
+    return extent;
+  }
+};
+
+/// One thread's accumulators.
 template <class Index>
-class ColumnTable {
- public:
-  /// Empties the table, and makes room for that many columns.
-  void reset(std::int64_t most) {
-    for (std::size_t k = 0; k < count_; ++k) keys_[used_[k]] = -1;
-    count_ = 0;
-    // A small table is sparse, since it costs nothing to be so and a collision costs a mispredicted branch.
-    const std::size_t size = std::bit_ceil(static_cast<std::size_t>(std::max(2 * most, std::min(8 * most, roomy)))) * 2;
-    if (size > keys_.size()) {
-      keys_.resize(size, -1);
-      used_.resize(size / 2);
-    }
-    mask_ = size - 1;
-    shift_ = std::countl_zero(std::uint64_t{mask_});
+struct Accumulators {
+  ColumnWindow<Index> window;
+  ColumnTable<Index> table;
+
+  /// Calls `f` with the one that suits a row of at most `most` columns, emptied.
+  template <class F>
+  WEFT_INLINE void with_empty(const RowExtent& row, std::int64_t most, const F& f) {
+    const auto use = [&](auto& accumulator) {
+      accumulator.reset(row.lowest, row.highest, most);
+      f(accumulator);
+    };
+    row.highest - row.lowest < window.widest ? use(window) : use(table);
   }
-
-  WEFT_INLINE std::size_t slot_of(Index column) {
-    std::size_t slot = static_cast<std::uint64_t>(column) * 0x9e3779b97f4a7c15 >> shift_;
-    for (; keys_[slot] != column; slot = (slot + 1) & mask_) {
-      if (keys_[slot] >= 0) continue;
-      keys_[slot] = column;
-      used_[count_++] = slot;
-      break;
-    }
-    return slot;
-  }
-
-  std::size_t slots() const { return keys_.size(); }
-  std::int64_t count() const { return static_cast<std::int64_t>(count_); }
-
-  void write_sorted(Index* columns) const {
-    for (std::size_t k = 0; k < count_; ++k) columns[k] = keys_[used_[k]];
-    std::sort(columns, columns + count_);
-  }
-
- private:
-  static constexpr std::int64_t roomy = 1024;
-
-  std::vector<Index> keys_;
-  std::vector<std::size_t> used_;
-  std::size_t count_ = 0, mask_ = 0;
-  int shift_ = 0;
 };
 
 template <class Threads, class Index>
 void count_product_rows(const RowIndices<Index> left, const RowIndices<Index> right, std::int64_t* counts) {
   for_each_range<Threads>(left.rows, left.rows + 8 * left.entries, [&](int, std::int64_t row, std::int64_t last) {
-    ColumnTable<Index> table;
+    Accumulators<Index> accumulators;
     for (; row < last; ++row) {
-      const std::int64_t begin = left.begin(row), end = left.end(row);
-      counts[row] = 0;
-      for (std::int64_t k = begin; k < end; ++k) counts[row] += right.length(left.columns[k]);
-      if (end - begin <= 1) continue;
-      table.reset(std::min(counts[row], right.cols));
-      for (std::int64_t k = begin; k < end; ++k) {
-        const Index* const stop = right.columns + right.end(left.columns[k]);
-        for (const Index* column = right.columns + right.begin(left.columns[k]); column < stop; ++column) {
-          table.slot_of(*column);
-        }
-      }
-      counts[row] = table.count();
+      const RowExtent extent = RowExtent::of(left, right, row);
+      counts[row] = extent.products;
+      if (extent.products == 0 || left.length(row) == 1) continue;
+      accumulators.with_empty(
+          extent, std::min(extent.products, extent.highest - extent.lowest + 1), [&](auto& columns) {
+            for (std::int64_t k = left.begin(row), end = left.end(row); k < end; ++k) {
+              columns.template add<Tally::count>(right.columns, right.begin(left.columns[k]),
+                                                 right.end(left.columns[k]), [](std::int64_t, std::int64_t) {});
+            }
+            counts[row] = columns.count();
+          });
     }
   });
+}
+
+/// A class, since a `std::vector` of `bool` has no memory to point to.
+template <class T>
+struct SlotSum {
+  T value{};
+};
+
+/// `sums` has a zero for each slot, and is left so.
+template <bool WritesColumns, class T, class Index, class Accumulator>
+WEFT_INLINE void multiply_row(const MatrixProduct<T, Index>& product, std::int64_t row, Accumulator& columns,
+                              SlotSum<T>* sums) {
+  const RowIndices<Index>&left = product.left, &right = product.right, &result = product.result;
+  for (std::int64_t k = left.begin(row), end = left.end(row); k < end; ++k) {
+    const auto add = [sums, factor = product.left_values[k], values = product.right_values](std::int64_t l,
+                                                                                            std::int64_t slot) {
+      add_to(sums[slot].value, entry_product<T>(factor, values[l]));
+    };
+    columns.template add<WritesColumns ? Tally::list : Tally::nothing>(right.columns, right.begin(left.columns[k]),
+                                                                       right.end(left.columns[k]), add);
+  }
+  if constexpr (WritesColumns) columns.write_sorted(product.unwritten_columns + result.begin(row));
+  for (std::int64_t k = result.begin(row), end = result.end(row); k < end; ++k) {
+    product.values[k] = std::exchange(sums[columns.slot_of(result.columns[k])].value, T{});
+  }
 }
 
 template <class Threads, class T, class Index>
 void multiply_matrices(const MatrixProduct<T, Index>& operands) {
   const std::int64_t work = operands.left.rows + 8 * operands.left.entries;
   for_each_range<Threads>(operands.left.rows, work, [&](int, std::int64_t row, std::int64_t last) {
-    const auto [left, right, result, left_values, right_values, unwritten_columns, values] = operands;
-    struct Sum {
-      T value{};
-    };
-    ColumnTable<Index> table;
-    std::vector<Sum> sums;  // by slot, and zero between rows
+    const MatrixProduct<T, Index> product = operands;
+    const RowIndices<Index>& result = product.result;
+    const bool is_known = product.unwritten_columns == nullptr;
+    Accumulators<Index> accumulators;
+    std::vector<SlotSum<T>> sums;
     for (; row < last; ++row) {
-      table.reset(result.length(row));
-      if (sums.size() < table.slots()) sums.resize(table.slots());
-      for (std::int64_t k = left.begin(row), end = left.end(row); k < end; ++k) {
-        const T factor = left_values[k];
-        for (std::int64_t l = right.begin(left.columns[k]), stop = right.end(left.columns[k]); l < stop; ++l) {
-          add_to(sums[table.slot_of(right.columns[l])].value, entry_product<T>(factor, right_values[l]));
-        }
-      }
-      if (unwritten_columns != nullptr) table.write_sorted(unwritten_columns + result.begin(row));
-      for (std::int64_t k = result.begin(row), end = result.end(row); k < end; ++k) {
-        values[k] = std::exchange(sums[table.slot_of(result.columns[k])].value, T{});
-      }
+      if (result.length(row) == 0) continue;
+      const RowExtent extent =
+          is_known ? RowExtent{result.columns[result.begin(row)], result.columns[result.end(row) - 1], 0}
+                   : RowExtent::of(product.left, product.right, row);
+      accumulators.with_empty(extent, result.length(row), [&](auto& columns) {
+        if (sums.size() < columns.slots()) sums.resize(columns.slots());
+        if (is_known) return multiply_row<false>(product, row, columns, sums.data());
+        multiply_row<true>(product, row, columns, sums.data());
+      });
     }
   });
 }
