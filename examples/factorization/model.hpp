@@ -58,7 +58,7 @@ class Model {
   /// Ratings less predictions. P Q^T is computed only where S has entries.
   Csr errors(const Sample& ratings) const {
     const auto& [R, S] = ratings;
-    return R - weft::diags<Csr>(mean + a) * S - S * weft::diags<Csr>(b) - multiply(S, P * transpose(Q));
+    return R - scale_rows(S, mean + a) - scale_columns(S, b) - multiply(S, P * transpose(Q));
   }
 
   double rmse(const Sample& ratings) const {

@@ -13,7 +13,7 @@ inline Vec pagerank(const Csr& A, double damping) {
   const auto n = static_cast<double>(A.rows());
   const Vec out_weight = sum(A, 1);
   const Vec share = where(out_weight > 0, divide(damping, out_weight), 0.0);
-  const Csr follow = transpose(A) * weft::diags<Csr>(share);
+  const Csr follow = transpose(scale_rows(A, share));
 
   Vec rank(A.domain()), arrived(A.domain());
   rank = 1 / n;
