@@ -80,7 +80,7 @@ inline Ratings read_ratings(const std::string& path, double held_out_share) {
   const auto position = [&](std::size_t k) { return std::pair(file.users[k], file.items[k]); };
   std::vector<std::size_t> order(file.values.size());
   std::iota(order.begin(), order.end(), std::size_t{0});
-  std::ranges::stable_sort(order, {}, position);
+  std::ranges::sort(order, {}, [&](std::size_t k) { return std::pair(position(k), k); });
   if (const auto twice = std::ranges::adjacent_find(order, {}, position); twice != order.end()) {
     const auto [user, item] = position(twice[0]);
     table.fail_at(file.lines[twice[1]], "user " + file.user_names[user] + " rated item " + file.item_names[item] +

@@ -49,7 +49,7 @@ inline Graph read_edge_list(const std::string& path, Weights weights) {
   const std::int64_t first_line = table.line();
   if (first.size() < 2) table.fail("expected two nodes, but the line has one field");
   if (first.size() == 2 && weights == Weights::used) table.fail("--weighted needs a third field");
-  if (first.size() > 2 && weights == Weights::unspecified) {
+  if (first.size() > 2 && !first[2].empty() && weights == Weights::unspecified) {
     table.fail("the third field may be a weight or, say, a time; give --weighted or --unweighted");
   }
 

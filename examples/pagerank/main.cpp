@@ -8,6 +8,7 @@
 #include <numeric>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "../common/report.hpp"
@@ -89,7 +90,7 @@ int check_reference() {
 void print_top(const Graph& graph, const std::vector<double>& ranks, std::int64_t count) {
   std::vector<std::int64_t> nodes(ranks.size());
   std::iota(nodes.begin(), nodes.end(), std::int64_t{0});
-  std::ranges::stable_sort(nodes, [&](std::int64_t a, std::int64_t b) { return ranks[a] > ranks[b]; });
+  std::ranges::sort(nodes, {}, [&](std::int64_t node) { return std::pair(-ranks[node], node); });
   nodes.resize(std::min<std::int64_t>(count, std::ssize(nodes)));
   for (const std::int64_t node : nodes) print("node " + graph.name(node), ranks[node]);
 }

@@ -12,7 +12,8 @@ gzip -c "$graphs/snap.txt" >snap.txt.gz
 gzip -c "$graphs/weighted.mtx" >weighted.mtx.gz
 cat "$graphs/snap.txt" - <<<$'0\t5' >repeated.txt
 tr '\t' ' ' <"$graphs/snap.txt" >spaces.txt
-for file in "$graphs/snap.txt" snap.txt.gz repeated.txt spaces.txt; do
+sed $'s/$/\t\r/' "$graphs/snap.txt" >trailing_tab.txt
+for file in "$graphs/snap.txt" snap.txt.gz repeated.txt spaces.txt trailing_tab.txt; do
   expect 0 $'^7 nodes, 11 links, 1 dangling\nnode 30: 0\\.282462163.*node 1001: 0\\.0296664641$' "$file"
 done
 expect 0 'node 3: 0\.282462163$' --top 1 --unweighted weighted.mtx.gz
