@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <filesystem>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -76,6 +77,7 @@ inline Graph read_edge_list(const std::string& path, Weights weights) {
 }
 
 inline Graph read_graph(const std::string& path, Weights weights) {
+  if (std::filesystem::is_fifo(path)) throw std::runtime_error(path + ": a pipe cannot be read twice; save it first");
   const std::string beginning = lower_case(read_text(path, 64).substr(0, 64));
   const bool is_matrix = beginning.find("%matrixmarket") != std::string::npos;
   Graph graph = is_matrix ? read_adjacency_matrix(path) : read_edge_list(path, weights);

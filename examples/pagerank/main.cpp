@@ -82,7 +82,8 @@ int check_reference() {
   describe(reference.graph.links);
   const std::vector<double> ranks = to_host(pagerank(reference.graph.links, usual_damping));
   Checks checks;
-  for (const auto [node, rank] : reference.ranks) checks.expect("node " + std::to_string(node), ranks[node - 1], rank);
+  for (const auto [node, rank] : reference.ranks)
+    checks.expect("node " + std::to_string(node), ranks.at(node - 1), rank);
   checks.expect("highest rank", std::ranges::max(ranks), reference.ranks.front().rank);
   return checks.conclude();
 }

@@ -24,6 +24,9 @@ expect 0 'node 200: 0\.25182149$' --top 1 --undirected snap.txt.gz
 expect 0 'node 30: 0\.218405537$' --top 1 --damping 0.5 snap.txt.gz
 OMP_NUM_THREADS=1 program=$MPIEXEC expect 0 'node 30: 0\.282462163' -n 3 "$1" snap.txt.gz
 
+mkfifo "pipe.$$"
+expect 3 'a pipe cannot be read twice' "pipe.$$"
+rm "pipe.$$"
 expect 2 'at most 1' --damping 85
 expect 2 'give only one' --weighted --unweighted snap.txt.gz
 
