@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -77,14 +78,17 @@ class SemiringOperator {
                   "weft: a floating-point number never widens an integer array");
     check_applied_in_place(*this, x, y);
     const auto& backend = y.space().backend();
-    const auto& storage = Access::storage(matrix_.get());
+    // Duplicates are one entry, whatever the semiring would make of them.
+    std::optional<M> summed;
+    if (!Access::storage(matrix_.get()).structure()->is_canonical) summed = eval(M(matrix_.get(), backend));
+    const M& matrix = summed ? *summed : matrix_.get();
+    const auto& storage = Access::storage(matrix);
     const auto& at = storage.indices();
     const auto* const values = storage.values(backend);
     const Stored* const own = first_own(x);
-    HaloExchange(backend, Access::halo(matrix_.get()).get(), own)
-        .run_rows(at.rows, [&](IndexRange rows, const Stored* from) {
-          fold_rows(backend, at, storage.longest_row(), rows, Row{semiring_, at.columns, values, from, first_own(y)});
-        });
+    HaloExchange(backend, Access::halo(matrix).get(), own).run_rows(at.rows, [&](IndexRange rows, const Stored* from) {
+      fold_rows(backend, at, storage.longest_row(), rows, Row{semiring_, at.columns, values, from, first_own(y)});
+    });
   }
 
  private:

@@ -42,8 +42,12 @@ auto reachable_indices(const B& backend, const Given* given, std::int64_t count)
 }
 
 template <SparseMatrix M>
-auto entries_on([[maybe_unused]] int root, const M& matrix) {
-  if constexpr (Spread<typename M::distribution_type>) {
+Triplets<value_t<M>, typename M::index_type> entries_on([[maybe_unused]] int root, const M& matrix) {
+  if constexpr (std::is_same_v<value_t<M>, bool>) {
+    auto bytes = entries_on(root, typename WithPrecision<M, std::uint8_t>::type(matrix));
+    return {bytes.rows, bytes.cols, std::move(bytes.i), std::move(bytes.j),
+            std::vector<bool>(bytes.v.begin(), bytes.v.end())};
+  } else if constexpr (Spread<typename M::distribution_type>) {
     return collected_entries<typename M::index_type>(Access::storage(matrix), Access::halo(matrix).get(), root);
   } else {
     return stored_entries<typename M::index_type>(Access::storage(matrix), nullptr);
