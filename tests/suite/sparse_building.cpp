@@ -272,6 +272,18 @@ TEST_CASE("sparse: products in formulas") {
   CHECK_THROWS_WITH_AS(z = A * x, Contains("(4) and (2)"), weft::Error);
 }
 
+TEST_CASE("sparse: a matrix from its shape alone keeps that shape") {
+  Csr A(2, 3);
+  CHECK(holds(A, {2, 3}));
+  CHECK_THROWS_WITH_AS(A = 2 * laplacian<Csr>({3}), Contains("(2 x 3) and (3 x 3)"), weft::Error);
+  A += from_triplets<Csr>(2, 3, {0, 1}, {2, 0}, {-6, 9});
+  A /= 3;
+  CHECK(holds(A, {2, 3, {0, 1}, {2, 0}, {-2, 3}}));
+  CHECK(holds(maximum(A, 0), {2, 3, {0, 1}, {2, 0}, {0, 3}}));
+  CHECK(to_host(A > 0).v == std::vector<bool>{false, true});
+  CHECK_THROWS_WITH_AS(Csr(-1, 3), Contains("negative"), weft::Error);
+}
+
 TEST_CASE("sparse: x = A * x") {
   const auto A = from_triplets<Csr>(2, 2, {0, 1}, {1, 0}, {1, 1});
   Vec x{5, 7};

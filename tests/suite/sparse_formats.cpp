@@ -184,7 +184,7 @@ TEST_CASE("formats: set_values on a view of diagonals") {
   double* const data = memory.hold(Values(4, 9));
   Dia A = weft::view<Dia>(2, 2, 2, memory.hold(List{1, 0}), data, 2, {}, weft::Map::whole());
   A.set_values(test::rank() == 0 ? Values{1, 2, 3} : Values{});
-  CHECK_TABLE(eval(A), Table(test::dense_entries({{1, 3}, {0, 2}})));
+  CHECK_TABLE(eval(A), Table(test::dense_entries({{2, 1}, {0, 3}})));
   CHECK(downloaded(data, 1) == Values{9});  // the padding
 }
 

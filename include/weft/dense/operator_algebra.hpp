@@ -187,6 +187,12 @@ detail::Transposed<detail::operand_t<Op>, true> adjoint(Op&& op) {
 
 template <detail::ArrayExpression X, detail::Operator Op>
 auto operator*(X&& x, Op&& op) {
+  if constexpr (detail::Dense<X>) {
+    // Later, the message would have the shapes of the transposes.
+    const auto& extents = x.space().extents();
+    if (extents[detail::rank_of<X> - 1] != op.range().size())
+      detail::fail_shapes("a product", extents, detail::shape_of(op));
+  }
   if constexpr (detail::rank_of<X> == 2) {
     return transpose(transpose(std::forward<Op>(op)) * transpose(std::forward<X>(x)));
   } else {

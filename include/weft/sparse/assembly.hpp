@@ -76,6 +76,15 @@ class Assembly {
   Compression<Global> compression_;
 };
 
+/// The contents of a matrix without entries.
+template <class S, class Where>
+auto empty_share(const typename Where::backend_type& backend, const Frame& frame) {
+  check_frame<typename Where::index_type>(frame);
+  return at_site<Where>(backend, [&](Where site) {
+    return share_from<S>(site, OwnRows<S, Where>{Assembly<Where>(site, frame, 0, nullptr, nullptr).skeleton(), {}});
+  });
+}
+
 /// The entries of a matrix in another frame, whose rows are its rows or else its columns.
 template <class Where>
 struct Rearrangement : Assembly<Where> {

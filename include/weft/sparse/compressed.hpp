@@ -50,6 +50,13 @@ class Compressed : public AppliedAsFormula<Derived> {
   /// 0 x 0.
   Compressed() = default;
 
+  /// Without entries.
+  template <Integer Rows, Integer Cols>
+  explicit Compressed(Rows row_count, Cols column_count, const B& backend = {}, const D& distribution = {})
+      : Compressed(Access{}, empty_share<S, Site<B, D, Index>>(
+                                 backend, Frame(static_cast<std::int64_t>(row_count),
+                                                static_cast<std::int64_t>(column_count), distribution))) {}
+
   /// Converts from another format, precision, backend, index type or policy. A `Local` source is the same on every
   /// rank.
   template <SparseMatrix Other>
@@ -113,10 +120,12 @@ class Compressed : public AppliedAsFormula<Derived> {
 
   template <Number N>
   Derived& operator*=(const N& factor) {
-    static_assert(Complex<S> || !Complex<N>, "weft: a real matrix cannot be scaled in place by a complex number");
-    static_assert(Floating<S> || !Floating<N>, "weft: a floating-point number never widens an integer matrix");
-    change([&] { storage_->scale(convert<complex_if<real_of<compute_t<P>>, N>>(kernel_t<N>(factor))); });
-    return static_cast<Derived&>(*this);
+    return scale(Times{}, factor);
+  }
+
+  template <Number N>
+  Derived& operator/=(const N& divisor) {
+    return scale(Divide{}, divisor);
   }
 
   /// New values for this rank's entries, in the order of the format: by row, by column, or by ascending diagonal.
@@ -161,6 +170,14 @@ class Compressed : public AppliedAsFormula<Derived> {
     static const Storage* const empty =
         Storage::owning(B{}, Structure<Index>::make(0, 0, 0, {}, {}, false), {}, Layout::rows).release();
     return *empty;
+  }
+
+  template <class F, class N>
+  Derived& scale(F operation, const N& factor) {
+    static_assert(Complex<S> || !Complex<N>, "weft: a real matrix cannot be scaled in place by a complex number");
+    static_assert(Floating<S> || !Floating<N>, "weft: a floating-point number never widens an integer matrix");
+    change([&] { storage_->scale(operation, convert<complex_if<real_of<compute_t<P>>, N>>(kernel_t<N>(factor))); });
+    return static_cast<Derived&>(*this);
   }
 
   template <class F>

@@ -65,10 +65,10 @@ struct CopyListedEntry {
   }
 };
 
-/// The first `count` rows of the list, which may repeat.
-template <Backend B, class Index>
+/// The first `count` rows of the list, which may repeat. `Limit` must hold their entries.
+template <class Limit, Backend B, class Index>
 WEFT_NOINLINE Picked<Index> picked_rows(const B& backend, const ListedRows<Index>& from, std::int64_t count) {
-  const NewRows<Index> made(backend, count, from.at.cols, running_sums(backend, count, 4, from));
+  const NewRows<Index, Limit> made(backend, count, from.at.cols, running_sums(backend, count, 4, from));
   Buffer<std::int64_t> sources(backend, made.at.entries);
   for_each_entry(backend, made.at, CopyListedEntry<Index>{from, made.at, made.columns, sources.data()});
   return {made.structure, std::move(sources)};

@@ -54,7 +54,7 @@ class RowFetch {
     Buffer<std::int64_t> lengths;
     std::vector<std::int64_t> starts = delivery.traffic().arrival_starts();
     on_all_ranks(team_, [&] {
-      answer = picked_rows(backend_, listed, delivery.arriving());
+      answer = picked_rows<Global>(backend_, listed, delivery.arriving());
       lengths = tabulated<std::int64_t>(backend_, delivery.arriving(), 4, listed);
       const Reachable first_rows(backend_, starts.data(), std::ssize(starts));
       const auto first_entries =

@@ -24,7 +24,7 @@ OwnRows<T, Where> taken_rows(Where site, const OwnRows<T, Where>& source, const 
   const Held<T> values = fetch.values(source.values.data);
   OwnRows<T, Where> result{{frame, nullptr}, {}};
   on_all_ranks(frame.ranks(), [&] {
-    const auto picked = picked_rows(site.backend(), fetch.rows(), frame.my_rows().size());
+    const auto picked = picked_rows<typename Where::index_type>(site.backend(), fetch.rows(), frame.my_rows().size());
     result.structure = picked.structure;
     result.values = picked.values(site.backend(), values.data);
   });

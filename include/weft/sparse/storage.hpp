@@ -20,13 +20,13 @@ enum class Layout : std::uint8_t {
 
 namespace detail {
 
-template <class S, class T>
+template <class F, class S, class T>
 struct ScaleEntry {
   S* values;
   T factor;
 
   WEFT_FN void operator()(std::int64_t k) const {
-    values[k] = convert<S>(convert<complex_if<real_of<T>, S>>(values[k]) * factor);
+    values[k] = convert<S>(F{}(convert<complex_if<real_of<T>, S>>(values[k]), factor));
   }
 };
 
@@ -185,14 +185,14 @@ class SparseStorage {
     write_back();
   }
 
-  /// Unlike `set_values`, this keeps stencils.
-  template <class T>
-  void scale(T factor) {
-    Engine<B>::for_each(backend_, arrays_.entries, 1, ScaleEntry<S, T>{values_to_change(), factor});
+  /// `F` multiplies or divides. Unlike `set_values`, this keeps stencils.
+  template <class F, class T>
+  void scale(F operation, T factor) {
+    Engine<B>::for_each(backend_, arrays_.entries, 1, ScaleEntry<F, S, T>{values_to_change(), factor});
     write_back();
     if (is_view()) return values_changed();
     if (sliced_) sliced_->write_records(backend_, arrays_);
-    if (adjoint_) adjoint_->scale(math::conj(factor));
+    if (adjoint_) adjoint_->scale(operation, math::conj(factor));
   }
 
   /// For each entry, the place of its value in the order of a format. It is made once.
