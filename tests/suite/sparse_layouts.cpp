@@ -309,7 +309,8 @@ TEST_CASE("layouts: an arrow matrix with empty rows takes memory in proportion t
   }
   auto A = weft::from_triplets<test::Csr<>>(n, n, i, j, std::vector<double>(i.size(), 1));
   const std::int64_t plain_bytes = A.bytes();
-  CHECK(test::total(plain_bytes) <= 12 * A.nnz() + 4 * (n + test::ranks()) + (test::is_alone() ? 0 : 24 * n));
+  const int row_marks = test::on_device ? 8 * n : 0, halos = test::is_alone() ? 0 : 24 * n;
+  CHECK(test::total(plain_bytes) <= 12 * A.nnz() + 4 * (n + test::ranks()) + row_marks + halos);
 
   std::vector<double> values(n, 1);
   values[poisoned] = std::nan("");
@@ -324,6 +325,29 @@ TEST_CASE("layouts: an arrow matrix with empty rows takes memory in proportion t
     CHECK(wrong_rows == 0);
     CHECK(A.bytes() * 10 <= plain_bytes * 22);
   }
+}
+
+TEST_CASE("layouts: rows whose lengths follow a power law, of which a GPU shares out the entries") {
+  constexpr int n = 30000;
+  test::Draw draw(5);
+  Entries entries{n, n};
+  for (int row = 0; row < n; ++row) {
+    // Columns near the diagonal leave interior rows on several ranks. Some lengths end with a warp or a run.
+    const int lengths[] = {0, 0, 1, draw.below(4), draw.below(70), 32, 512, 2048 + draw.below(3000)};
+    const int length = row / 1000 == 7 ? 0 : lengths[draw.below(row % 97 == 0 ? 8 : row % 5 == 0 ? 6 : 4)];
+    const int first = std::clamp(row - length / 2, 0, n - length);
+    for (int k = 0; k < length; ++k) entries.add(row, first + k, draw.number());
+  }
+  const Numbers numbers = draw.numbers(n);
+  const auto A = test::matrix_from<test::Csr<Complex>>(entries);
+  const auto x = test::vector_from<Complex>(numbers);
+  test::Vec<Complex> y = A * x;
+  CHECK(test::first_wrong_row(to_host(y), entries, numbers, 0x1p-52) == -1);
+  CHECK((explain(into(y) = A * x).details.find("in runs of entries") != std::string::npos) == test::on_device);
+  const Products real = multiply<test::Csr<>>(entries, numbers);
+  entries.v = test::widened(test::narrowed<double>(entries.v));
+  CHECK(test::first_wrong_row(real.on_rows, entries, test::widened(test::narrowed<double>(numbers)), 0x1p-52) == -1);
+  CHECK(test::same_bits(real.on_rows, real.on_slices));
 }
 
 TEST_CASE("layouts: one very long row gives the same bits in every run and format") {
