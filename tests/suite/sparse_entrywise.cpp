@@ -60,12 +60,12 @@ TEST_CASE("sparse functions: comparisons keep the pattern") {
     CAPTURE(t.index);
     const Table a = t.table(t.rows, t.cols);
     const RealCsr A = t.sparse(a);
-    CHECK_TABLE(weft::cast<double>(A < 1.0), a.mapped([](Complex z) { return z.real() < 1; }));
-    CHECK_TABLE(weft::cast<double>(A <= 1.0), a.mapped([](Complex z) { return z.real() <= 1; }));
-    CHECK_TABLE(weft::cast<double>(A > 1.0), a.mapped([](Complex z) { return z.real() > 1; }));
-    CHECK_TABLE(weft::cast<double>(A >= 1.0), a.mapped([](Complex z) { return z.real() >= 1; }));
-    CHECK_TABLE(weft::cast<double>(A == 0.0), a.mapped([](Complex z) { return z == 0.0; }));
-    CHECK_TABLE(weft::cast<double>(A != 0.0), a.mapped([](Complex z) { return z != 0.0; }));
+    CHECK_TABLE(A < 1.0, a.mapped([](Complex z) { return z.real() < 1; }));
+    CHECK_TABLE(A <= 1.0, a.mapped([](Complex z) { return z.real() <= 1; }));
+    CHECK_TABLE(A > 1.0, a.mapped([](Complex z) { return z.real() > 1; }));
+    CHECK_TABLE(A >= 1.0, a.mapped([](Complex z) { return z.real() >= 1; }));
+    CHECK_TABLE(A == 0.0, a.mapped([](Complex z) { return z == 0.0; }));
+    CHECK_TABLE(A != 0.0, a.mapped([](Complex z) { return z != 0.0; }));
     CHECK(sum(A != 0.0).value() == std::ssize(a.nonzeros().entries().v));
   }
 }
@@ -100,6 +100,8 @@ TEST_CASE("minimum and maximum: an entry that only one matrix has meets a zero")
     const RealCsr A = t.sparse(a), B = t.sparse(b);
     CHECK_TABLE(minimum(A, B), merged(a, b, smaller));
     CHECK_TABLE(maximum(A, B), merged(a, b, larger));
+    CHECK_TABLE(minimum(A, -1.0), a.mapped([](Complex z) { return smaller(z, -1); }));
+    CHECK_TABLE(maximum(A, 1.0), a.mapped([](Complex z) { return larger(z, 1); }));
   }
 }
 

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "support/trials.hpp"
@@ -36,7 +37,7 @@ Values in_order(Format format, const Table& a, const List& owners) {
   };
   List order(mine.v.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](int k, int l) { return line(k) < line(l); });
+  std::sort(order.begin(), order.end(), [&](int k, int l) { return std::pair(line(k), k) < std::pair(line(l), l); });
   Values values(order.size());
   for (std::size_t k = 0; k < order.size(); ++k) values[k] = mine.v[order[k]].real();
   return values;

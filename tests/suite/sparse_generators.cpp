@@ -90,6 +90,14 @@ TEST_CASE_TEMPLATE("to_dense, and the entries of a dense matrix that are not zer
   }
 }
 
+TEST_CASE("local: the arrays of a Csr") {
+  const auto A = weft::from_triplets<weft::Csr<double>>(3, 4, {2, 0, 2}, {3, 1, 0}, {1, 2, 3});
+  const auto [offsets, columns, values] = A.local();
+  CHECK(List(offsets.begin(), offsets.end()) == List{0, 1, 1, 3});
+  CHECK(List(columns.begin(), columns.end()) == List{1, 0, 3});
+  CHECK(test::Values(values.begin(), values.end()) == test::Values{2, 3, 1});
+}
+
 TEST_CASE("random: the number of distinct entries, whatever the map") {
   for (Trial<RealCsr> t(12); t.next();) {
     CAPTURE(t.index);

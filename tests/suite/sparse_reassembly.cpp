@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <string>
 #include <vector>
 
 #include "support/trials.hpp"
@@ -72,6 +73,7 @@ void check_time_loop(RealCsr& A, int exchanges, const std::function<void(int)>& 
       CHECK(cost.sorts == 0);
     }
   }
+  CHECK(explain(weft::into(y) = A * X).details.find("sliced") != std::string::npos);
 }
 
 /// A stencil at first, which the sliced layout would encode without its values.
