@@ -1,6 +1,7 @@
 // From triplets, contributions, grids and other matrices to a sparse matrix, and the algebra around its products.
 
 #include <doctest/doctest.h>
+#include <string>
 
 #include <algorithm>
 #include <complex>
@@ -282,6 +283,33 @@ TEST_CASE("sparse: a matrix from its shape alone keeps that shape") {
   CHECK(holds(maximum(A, 0), {2, 3, {0, 1}, {2, 0}, {0, 3}}));
   CHECK(to_host(A > 0).v == std::vector<bool>{false, true});
   CHECK_THROWS_WITH_AS(Csr(-1, 3), Contains("negative"), weft::Error);
+}
+
+TEST_CASE("sparse: a pattern assembles a matrix from that matrix's own values") {
+  const weft::Pattern<weft::Csr<double, test::B>> pattern(1, 3, {0, 0, 0}, {2, 1, 0});
+  auto A = pattern.assemble({1, 2, 3});
+  pattern.assemble(weft::view<weft::Vector<double, test::B>>(A.local().values.data(), 3), A);
+  CHECK(to_host(A).v == Values{1, 2, 3});
+}
+
+TEST_CASE("sparse: columns of a matrix as operands, whose strides differ between ranks") {
+  const weft::Map map = weft::Map::whole();
+  const Csr A = 2 * weft::eye<Csr>(2, {}, map);
+  test::Mat<> X(2, 3, Values{2, 0, 0, 4, 0, 0}, {}, map);
+  CHECK(to_host(scale_rows(A, X.col(0))).v == Values{4, 8});
+  inverse_of_lower(A).apply(X.col(0), X.col(1));
+  over(weft::MinPlus{}, A).apply(X.col(0), X.col(2));
+  CHECK(to_host(X) == Values{2, 1, 4, 4, 2, 6});
+}
+
+TEST_CASE("sparse: integers at their limits, and a pinned layout under assignment") {
+  constexpr std::int64_t least = std::numeric_limits<std::int64_t>::min();
+  CHECK(prune(from_triplets<test::Csr<std::int64_t>>(1, 2, {0, 0}, {0, 1}, {least, 0})).nnz() == 1);
+  Csr A = laplacian<Csr>({300});
+  A.use_layout(weft::Layout::sliced);
+  A += A;
+  Vec x(A.domain()), y;
+  CHECK(explain(into(y) = A * x).details.find("sliced") != std::string::npos);
 }
 
 TEST_CASE("sparse: x = A * x") {

@@ -57,6 +57,11 @@ concept Dense = Expression<T> && (rank_of<T> > 0) && (role_of<T>() != Role::node
 template <class E>
 concept ArrayExpression = Expression<E> && (rank_of<E> > 0);
 
+template <Dense V>
+Region region_of(const V& v) {
+  return Region::of(Access::data(v), v.space().local_size(), Access::stride(v));
+}
+
 template <class R>
 using element_of = std::remove_cvref_t<decltype(*std::data(std::declval<const R&>()))>;
 

@@ -72,11 +72,6 @@ WEFT_COLD inline void check_system(const char* solver, const OperatorShape& a, c
   if (m != a) mismatch("the preconditioner", m);
 }
 
-template <Dense V>
-Region region_of(const V& v) {
-  return Region::of(Access::data(v), v.space().local_size(), Access::stride(v));
-}
-
 /// Checks the arguments of a solver and brings them to one form.
 template <template <class> class Method, class Op, class Rhs, class X, class M, class... Parameters>
 SolveResult solve(const char* solver, const Op& A, Rhs&& b, X&& x, const Limits& limits, const M& preconditioner,

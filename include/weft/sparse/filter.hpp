@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 #include "weft/sparse/formula.hpp"
@@ -34,7 +35,10 @@ struct ExceedsTolerance {
   const T* values;
   double tolerance;
 
-  WEFT_FN bool operator()(std::int64_t k) const { return !(static_cast<double>(math::abs(values[k])) <= tolerance); }
+  WEFT_FN bool operator()(std::int64_t k) const {
+    using Wide = std::conditional_t<Floating<T>, T, double>;  // the most negative integer has no magnitude of its type
+    return !(math::abs(convert<Wide>(values[k])) <= tolerance);
+  }
 };
 
 template <class Index>

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <ostream>
 #include <type_traits>
 #include <utility>
 
@@ -68,7 +69,7 @@ OwnRows<T, Where> rows_of(Where site, const Transposed<Op, Conjugates>& node) {
   }
 }
 
-// The left operand is named, since ranks must make their calls in one order whatever the compiler prefers.
+// In these two the left operand is named, since ranks must make their calls in one order whatever the compiler prefers.
 template <class T, class Where, class Left, class Right>
 OwnRows<T, Where> rows_of(Where site, const Composed<Left, Right>& node) {
   const OwnRows<T, Where> left = rows_of<T>(site, held(node.left));
@@ -120,6 +121,7 @@ void assign_formula(M& target, const E& e, Memo* memo) {
   if (!result) return;
   if (!adopts && !(target.range().backend() == home)) result = M(*result, target.range().backend());
   if (memo != nullptr) Access::storage_to_change(*result).expect_new_values();
+  if (!adopts && !Access::storage(target).is_view()) result->use_layout(Access::storage(target).layout());
   target = std::move(*result);
 }
 
@@ -153,6 +155,16 @@ template <detail::SparseExpression E>
   detail::matrix_for<E> result;
   detail::assign_formula(result, e, nullptr);
   return result;
+}
+
+template <detail::SparseFormula E, class... Root>
+[[nodiscard]] auto to_host(const E& formula, Root... root) {
+  return to_host(eval(formula), root...);
+}
+
+template <detail::SparseFormula E>
+std::ostream& operator<<(std::ostream& out, const E& formula) {
+  return out << eval(formula);
 }
 
 template <detail::SparseMatrix M, detail::SparseExpression E>

@@ -50,7 +50,7 @@ class Pattern {
   template <detail::ValueList V = std::initializer_list<value_t<M>>>
   [[nodiscard]] M assemble(const V& values) const {
     detail::Share<detail::storage_t<P>, typename M::index_type, B> share{nullptr, form_.halo};
-    sum(values, [&] {
+    sum(values, nullptr, [&] {
       share.storage =
           detail::storage_for<M>::owning(backend_, form_.structure, {backend_, form_.structure->at.entries});
       share.storage->expect_new_values();
@@ -67,7 +67,7 @@ class Pattern {
       return;
     }
     auto& storage = detail::Access::storage_to_change(matrix);
-    sum(values, [&] { return storage.values_to_change(); });
+    sum(values, storage.values_to_change(), [&] { return storage.values_to_change(); });
     storage.set_values(storage.values_to_change());
   }
 
@@ -79,8 +79,9 @@ class Pattern {
     return detail::converted_list<Global>(backend_, std::move(indices), count_);
   }
 
+  /// `overwritten` are the values of the destination, if the user may have given those.
   template <class V, class Destination>
-  void sum(const V& values, const Destination& destination) const {
+  void sum(const V& values, const detail::storage_t<P>* overwritten, const Destination& destination) const {
     detail::Evaluation<B> evaluation;
     evaluation.offer(backend_, detail::Pull::array);
     detail::Held<T> given;
@@ -90,6 +91,10 @@ class Pattern {
             {"the Pattern has ", count_, " positions, but there are ", detail::span_of(values).size(), " values"});
       }
       given = detail::converted_list<T>(backend_, detail::on_backend(evaluation, values), count_);
+      if (overwritten != nullptr && overlap(detail::Region::of(given.data, count_),
+                                            detail::Region::of(overwritten, form_.structure->at.entries))) {
+        given = detail::transferred<T>(backend_, given.data, count_, backend_);
+      }
     });
     assembly_->template sum<T>(given.data, destination);
   }

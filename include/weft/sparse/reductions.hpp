@@ -96,6 +96,8 @@ template <detail::SparseExpression E>
 [[nodiscard]] auto sum(const E& A, int axis) {
   if constexpr (std::is_same_v<detail::compute_of<detail::values_of<E>>, bool>) {
     return sum(cast<std::int64_t>(A), axis);
+  } else if constexpr (detail::SparseFormula<E> && !detail::Floating<detail::compute_of<detail::values_of<E>>>) {
+    return sum(eval(A), axis);  // a division rounds each entry
   } else {
     detail::check_axis(axis);
     using M = detail::matrix_for<E>;
@@ -139,7 +141,8 @@ template <detail::SparseExpression E>
 [[nodiscard]] auto norm(const E& A, Norm kind) {
   const bool is_empty = A.range().size() == 0 || A.domain().size() == 0;
   if (kind == Norm::frobenius || is_empty) return norm(A);
-  return decltype(norm(A))(max(sum(abs(A), kind == Norm::one ? 0 : 1)));
+  return decltype(norm(A))(
+      max(sum(abs(cast<detail::host_t<detail::compute_of<detail::values_of<E>>>>(A)), kind == Norm::one ? 0 : 1)));
 }
 
 template <detail::SparseExpression E>

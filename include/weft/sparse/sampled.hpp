@@ -7,7 +7,7 @@
 #include "weft/dist/halo_exchange.hpp"
 #include "weft/sparse/functions.hpp"
 
-/// The entry-wise product of a sparse matrix with a dense one, of which only the sampled entries are needed.
+/// The entry-wise product of a sparse matrix with a dense one, with a product of two, or with a vector.
 namespace weft {
 namespace detail {
 

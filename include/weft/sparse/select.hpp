@@ -20,13 +20,28 @@ template <class T, class Where>
 OwnRows<T, Where> taken_rows(Where site, const OwnRows<T, Where>& source, const Frame& frame,
                              const std::int64_t* wanted) {
   check_frame<typename Where::index_type>(frame);
-  const RowFetch<Where> fetch(site, source, wanted, frame.my_rows().size());
+  const auto& backend = site.backend();
+  const std::int64_t count = frame.my_rows().size();
+  // A row travels once, however often it is wanted.
+  const bool travels = is_several(frame.ranks());
+  List<std::int64_t> distinct;
+  if (travels)
+    on_all_ranks(frame.ranks(),
+                 [&] { distinct = distinct_outside(backend, wanted, count, {0, 0}, source.frame.rows); });
+  const RowFetch<Where> fetch(site, source, travels ? distinct.data() : wanted, travels ? distinct.count : count);
   const Held<T> values = fetch.values(source.values.data);
   OwnRows<T, Where> result{{frame, nullptr}, {}};
   on_all_ranks(frame.ranks(), [&] {
-    const auto picked = picked_rows<typename Where::index_type>(site.backend(), fetch.rows(), frame.my_rows().size());
+    ListedRows listed = fetch.rows();
+    Buffer<std::int64_t> places;
+    if (travels) {
+      places = tabulated<std::int64_t>(backend, count, search_cost,
+                                       PlaceIn<std::int64_t, std::int64_t>{distinct.data(), distinct.count, wanted});
+      listed.rows = (places = gathered(backend, listed.rows, places.data(), count)).data();
+    }
+    const auto picked = picked_rows<typename Where::index_type>(backend, listed, count);
     result.structure = picked.structure;
-    result.values = picked.values(site.backend(), values.data);
+    result.values = picked.values(backend, values.data);
   });
   return result;
 }

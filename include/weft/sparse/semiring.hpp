@@ -74,9 +74,10 @@ class SemiringOperator {
         SemiringRow<Semiring, compute_of<X>, storage_t<typename M::precision_type>, typename M::index_type, Stored>;
     static_assert(Complex<Stored> || !Complex<value_t<M>>,
                   "weft: over a semiring, a complex matrix needs a complex vector");
-    static_assert(Floating<Stored> || !Floating<value_t<M>>,
-                  "weft: a floating-point number never widens an integer array");
-    check_applied_in_place(*this, x, y);
+    using Entry = real_of<compute_of<values_of<M>>>;
+    static_assert(
+        std::is_same_v<Entry, real_t<X>> || (!Floating<Entry> && (Floating<Stored> || sizeof(Entry) <= sizeof(Stored))),
+        "weft: the operands have different precisions; use cast<P>() or a Precision");
     const auto& backend = y.space().backend();
     // Duplicates are one entry, whatever the semiring would make of them.
     std::optional<M> summed;
@@ -85,9 +86,11 @@ class SemiringOperator {
     const auto& storage = Access::storage(matrix);
     const auto& at = storage.indices();
     const auto* const values = storage.values(backend);
-    const Stored* const own = first_own(x);
-    HaloExchange(backend, Access::halo(matrix).get(), own).run_rows(at.rows, [&](IndexRange rows, const Stored* from) {
-      fold_rows(backend, at, storage.longest_row(), rows, Row{semiring_, at.columns, values, from, first_own(y)});
+    apply_to_own_entries(*this, x, y, [&](const Stored* own, Stored* result) {
+      HaloExchange(backend, Access::halo(matrix).get(), own)
+          .run_rows(at.rows, [&](IndexRange rows, const Stored* from) {
+            fold_rows(backend, at, storage.longest_row(), rows, Row{semiring_, at.columns, values, from, result});
+          });
     });
   }
 

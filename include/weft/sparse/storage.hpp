@@ -205,7 +205,7 @@ class SparseStorage {
   std::int64_t bytes() const {
     const std::lock_guard lock(mutex_);
     const int orders = int{users_order() != nullptr} + int{format_order_.data() != nullptr};
-    return arrays_.bytes() + structure_->cached_bytes() + orders * arrays_.entries * 8 +
+    return arrays_.bytes() + structure_->cached_bytes(!adjoint_) + orders * arrays_.entries * 8 +
            (sliced_ ? sliced_->bytes() : 0) + (adjoint_ ? adjoint_->bytes() : 0);
   }
 

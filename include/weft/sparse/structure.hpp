@@ -109,10 +109,12 @@ class Structure {
     return transpose_;
   }
 
-  std::int64_t cached_bytes() const {
+  /// The caller may count the structure of the transpose itself.
+  std::int64_t cached_bytes(bool with_transpose) const {
     const std::lock_guard lock(mutex_);
-    const int lists = int{entry_rows_.data() != nullptr} + int{transpose_.structure != nullptr};
-    return lists * at.entries * std::int64_t{sizeof(Index)} + (marked_ ? marked_->bytes() : 0);
+    std::int64_t indices = entry_rows_.data() != nullptr ? at.entries : 0;
+    if (transpose_.structure) indices += at.entries + (with_transpose ? at.cols + 1 + at.entries : 0);
+    return indices * std::int64_t{sizeof(Index)} + (marked_ ? marked_->bytes() : 0);
   }
 
   /// Numbers that are known to fit.

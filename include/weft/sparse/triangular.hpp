@@ -60,13 +60,14 @@ class TriangularInverse {
   const Space<1, B, D>& range() const { return space_; }
 
   void apply(View<const Vec> b, View<Vec> x) const {
-    check_applied_in_place(*this, b, x);
     const B& backend = x.space().backend();
     // The user's complex numbers may be less aligned than a library expects.
     if (!is_several(team_of(space_)) && !(Complex<T> && Engine<B>::is_device)) {
-      return state_->solver->solve(backend, first_own(b), first_own(x));
+      return apply_to_own_entries(*this, b, x, [&](const T* from, T* to) { state_->solver->solve(backend, from, to); });
     }
-    Vec rest = b, solved(x.space());
+    const Space<1, B, D> space(space_.extents(), backend, space_.distribution());
+    Vec rest(Access{}, space), solved(space);
+    rest = b;
     const Partition* const partition = partition_of(space_);
     const int parts = partition != nullptr ? partition->axis(0).parts : 1;
     for (int turn = 0; turn < parts; ++turn) {

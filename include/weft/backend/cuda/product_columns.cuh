@@ -149,22 +149,27 @@ __global__ void __launch_bounds__(block_threads) mark_columns(const ColumnSearch
   unsigned* const mine = bitmap + threadIdx.x * thread_words;
   for (std::int64_t next = blockIdx.x; next < rows.size(); next += gridDim.x) {
     const std::int64_t row = rows.rows[next];
+    // The lanes that share a row of the right matrix: fewer if there are many such rows, since each begins with a
+    // search.
+    const int lanes = left.length(row) >= 4 * block_threads ? 2 : warp_lanes, thread = static_cast<int>(threadIdx.x);
     std::int64_t count = 0;
     for (long long window = 0; window != none;) {
       for (int w = 0; w < thread_words; ++w) mine[w] = 0;
       if (threadIdx.x == 0) next_window = none;
       __syncthreads();
-      for (std::int64_t k = left.begin(row) + warp_in_block(); k < left.end(row); k += block_warps) {
+      long long beyond = none;
+      for (std::int64_t k = left.begin(row) + thread / lanes; k < left.end(row); k += block_threads / lanes) {
         const std::int64_t middle = left.columns[k], end = right.end(middle);
-        for (std::int64_t l = right.place_of(middle, window) + lane_index(); l < end; l += warp_lanes) {
+        for (std::int64_t l = right.place_of(middle, window) + thread % lanes; l < end; l += lanes) {
           const long long bit = right.columns[l] - window;
           if (bit >= words * 32) {
-            atomicMin(&next_window, window + bit);
+            beyond = math::min(beyond, window + bit);
             break;
           }
           atomicOr(bitmap + bit / 32, 1U << bit % 32);
         }
       }
+      if (beyond != none) atomicMin(&next_window, beyond);
       __syncthreads();
       int marked = 0, before = 0, total = 0;
       for (int w = 0; w < thread_words; ++w) marked += __popc(mine[w]);
