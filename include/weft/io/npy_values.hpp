@@ -79,9 +79,8 @@ template <class Wide>
 [[noreturn]] WEFT_COLD void fail_on_value(std::string_view file, std::int64_t position, Wide wide, Conversion result,
                                           const Dtype& real) {
   char text[32];
-  const std::string subject =
-      join({file, ": the value ", std::string_view(text, std::to_chars(text, std::end(text), wide).ptr),
-            " at position ", position});
+  const std::string_view value(text, std::to_chars(text, std::end(text), wide).ptr);
+  const std::string subject = join({file, ": the value ", value, " at position ", position});
   if (result == Conversion::fractional) fail({subject, " is not a whole number"});
   if (real.kind == 'b') fail({subject, " does not fit a bool"});
   fail({subject, " does not fit the ", 8 * real.bytes, "-bit ",

@@ -12,7 +12,7 @@ namespace weft::detail::host {
 /// Adds up the lanes of four packs together, in less than half the instructions of doing so one by one.
 template <class T>
 WEFT_INLINE void sum_lanes(const Pack<T> (&packs)[4], T (&sums)[4]) {
-  typedef T Four __attribute__((vector_size(4 * sizeof(T))));  // NOLINT(modernize-use-using)
+  using Four = typename Pack<T, 4 * sizeof(T)>::Register;
   Four x[4];
   WEFT_UNROLL
   for (int e = 0; e < 4; ++e) {
