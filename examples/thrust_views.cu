@@ -1,13 +1,14 @@
 // weft and Thrust compute on each other's device memory. Both use the default stream, which orders their work.
 
+// First, since it turns off a false warning of GCC in the parts of CUB that Thrust includes too.
+#include <weft/cuda.cuh>
+
 #include <thrust/device_vector.h>
 #include <thrust/execution_policy.h>
 #include <thrust/fill.h>
 #include <thrust/reduce.h>
 #include <thrust/sequence.h>
 #include <thrust/sort.h>
-
-#include <weft/cuda.cuh>
 
 #include "common/report.hpp"
 

@@ -103,7 +103,7 @@ std::vector<Sample> small_samples() {
   add("rows of up to 256", scattered(161, 3000, 3000, near_the_short_limit), narrow_even);
   add("uneven rows", scattered(1001, 3000, 3000, uneven), narrow_rows);
   add("uneven rows, wide columns", scattered(1001, 200000, 200000, uneven), wide_rows);
-  add("long rows", scattered(150, 10000, 10000, long_rows), wide_rows);
+  add("long rows", scattered(150, 10000, 10000, long_rows), test::on_device ? "in runs of entries" : wide_rows);
   add("empty rows and slices", scattered(1400, 700, 300, with_gaps), "");
   add("one column", scattered(300, 1, 1, even), "");
   add("no entries", {300, 200}, "");
