@@ -26,7 +26,7 @@ WEFT_INLINE void sum_lanes(const Pack<T> (&packs)[4], T (&sums)[4]) {
 }
 
 /// Four entries at once, whatever their rows, so that neither a sum nor a short row holds up the loads. They are `step`
-/// apart, which is 1 or 0. `Width` is that of the factors, or else 0.
+/// apart, which is 1 or 0. `Width` is that of the factors if the right one has no gathered rows, or else 0.
 template <int Width, class T, class S, class Index, class L, class R, class Out>
 WEFT_INLINE void sample_four(const SampledProduct<T, S, Index, L, R, Out>& product, std::int64_t k, int step) {
   RowsByColumn<R> right = product.right;
@@ -36,7 +36,8 @@ WEFT_INLINE void sample_four(const SampledProduct<T, S, Index, L, R, Out>& produ
   WEFT_UNROLL
   for (int e = 0; e < 4; ++e) {
     a[e] = product.left + product.entry_rows[k + e * step] * right.width;
-    b[e] = right[product.at.columns[k + e * step]];
+    const std::int64_t column = product.at.columns[k + e * step];
+    b[e] = Width > 0 ? right.own + column * Width : right[column];
   }
   T sums[4]{};
   std::int64_t c = 0;
@@ -62,6 +63,18 @@ WEFT_INLINE void sample_four(const SampledProduct<T, S, Index, L, R, Out>& produ
 
 template <int Width, class Product>
 WEFT_NOINLINE void sample_range(const Product product, std::int64_t k, std::int64_t last) {
+  constexpr int ahead = 16;
+  for (; Width > 0 && k + ahead + 4 <= last; k += 4) {
+    WEFT_UNROLL
+    for (int e = 0; e < 4; ++e) {
+      const std::int64_t first = std::int64_t{product.at.columns[k + ahead + e]} * Width;
+      WEFT_UNROLL
+      for (int c = 0; c < Width; c += pack_lanes) __builtin_prefetch(product.right.own + first + c);
+    }
+    prefetch_ahead(product.values, k);
+    prefetch_ahead<true>(product.result, k);
+    sample_four<Width>(product, k, 1);
+  }
   for (; k + 4 <= last; k += 4) sample_four<Width>(product, k, 1);
   for (; k < last; ++k) sample_four<Width>(product, k, 0);
 }
@@ -70,6 +83,7 @@ template <class Threads, class Product>
 void sample_products(const Product& product) {
   const std::int64_t entries = product.at.entries, width = product.right.width;
   for_each_range<Threads>(entries, entries * (1 + width), [&](int, std::int64_t first, std::int64_t last) {
+    if (product.right.own != product.right.border) return sample_range<0>(product, first, last);
     // For so few packs, addresses and loops would take longer than the products.
     if (width == pack_lanes) return sample_range<pack_lanes>(product, first, last);
     if (width == 2 * pack_lanes) return sample_range<2 * pack_lanes>(product, first, last);

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <utility>
 #include <vector>
 
 #include "weft/backend/buffer.hpp"
+#include "weft/backend/host/pack.hpp"
 #include "weft/backend/host/threads.hpp"
 #include "weft/backend/positions.hpp"
 
@@ -15,19 +17,33 @@ namespace weft::detail::host {
 template <class Index>
 void sort_row(Index* columns, std::int64_t* order, std::int64_t count,
               std::vector<std::pair<Index, std::int64_t>>& pairs) {
-  if (count <= 32) {
-    for (std::int64_t k = 1; k < count; ++k) {
-      const Index column = columns[k];
-      const std::int64_t source = order[k];
-      std::int64_t place = k;
-      for (; place > 0 && columns[place - 1] > column; --place) {
-        columns[place] = columns[place - 1];
-        order[place] = order[place - 1];
-      }
-      columns[place] = column;
-      order[place] = source;
+  constexpr int most_ranked = 128;
+  if (std::is_sorted(columns, columns + count)) return;
+  if (count <= most_ranked) {
+    // Counting the entries that precede each is quadratic, but runs in SIMD lanes and has no branch to mispredict.
+    using Lanes = typename Pack<Index>::Register;
+    constexpr int lanes = Pack<Index>::width;
+    const int n = static_cast<int>(count);
+    Index given[most_ranked], places[most_ranked];
+    std::int64_t sources[most_ranked];
+    for (int k = 0; k < n; ++k) {
+      given[k] = columns[k];
+      sources[k] = order[k];
     }
-  } else if (!std::is_sorted(columns, columns + count)) {
+    for (int first = 0; first < n; first += lanes) {
+      Lanes own{}, ahead{}, before{};  // a comparison that holds gives -1
+      for (int l = 0; l < lanes; ++l) {
+        own[l] = given[std::min(first + l, n - 1)];
+        ahead[l] = first + l;
+      }
+      for (int k = 0; k < n; ++k, ahead -= 1) before -= given[k] < own - (ahead > 0);
+      std::memcpy(places + first, &before, sizeof before);
+    }
+    for (int k = 0; k < n; ++k) {
+      columns[places[k]] = given[k];
+      order[places[k]] = sources[k];
+    }
+  } else {
     pairs.clear();
     for (std::int64_t k = 0; k < count; ++k) pairs.emplace_back(columns[k], order[k]);
     std::sort(pairs.begin(), pairs.end());
