@@ -63,9 +63,37 @@ WEFT_NOINLINE inline void run_tiles(std::span<const LoopStep> steps, const Launc
   }
 }
 
+/// Moves the cuts between threads, so that they have equal shares of the entries of a matrix whose rows differ much.
+struct Weights {
+  const void* offsets = nullptr;  ///< null for equal shares of the tiles
+  std::int64_t (*offset_of)(const void* offsets, std::int64_t row) = nullptr;
+
+  /// The tile that is as far into the work as `tile` is into the tiles.
+  std::int64_t cut(const Launch& launch, std::int64_t tile, std::int64_t tiles) const {
+    if (offsets == nullptr || tile == 0 || tile == tiles) return tile;
+    const auto before = [&](std::int64_t row) { return offset_of(offsets, std::min(row, launch.length)); };
+    const std::int64_t left_out = before(launch.skip_from + launch.skipped) - before(launch.skip_from);
+    const auto work_before = [&](std::int64_t t) {
+      const std::int64_t rows = t * tile_entries;
+      return static_cast<double>(4 * rows + before(launch.entry(rows)) - (rows < launch.skip_from ? 0 : left_out));
+    };
+    const double wanted = work_before(tiles) * static_cast<double>(tile) / static_cast<double>(tiles);
+    std::int64_t low = 0;
+    for (std::int64_t high = tiles; low < high;) {
+      const std::int64_t middle = (low + high) / 2;
+      if (work_before(middle) < wanted) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  }
+};
+
 /// `partial` has two places for each reduction and thread.
 template <class Threads>
-WEFT_NOINLINE void run_loop(LoopStep* all_steps, const Launch& launch, AnyTotal* partial) {
+WEFT_NOINLINE void run_loop(LoopStep* all_steps, const Launch& launch, const Weights& weights, AnyTotal* partial) {
   std::size_t count = 0;
   std::int64_t slots = 0;
   for (int s = launch.first; s < launch.last; ++s) {
@@ -73,11 +101,13 @@ WEFT_NOINLINE void run_loop(LoopStep* all_steps, const Launch& launch, AnyTotal*
     if (all_steps[s].run_tile != nullptr) all_steps[count++] = all_steps[s];
   }
   const std::span<const LoopStep> steps(all_steps, count);
+  const std::int64_t tiles = math::ceil_div(launch.visited(), tile_entries);
   const auto run_part = [&](int part, std::int64_t first, std::int64_t last) {
     AnyTotal* const totals = partial + 2 * slots * part;
-    run_tiles(steps, launch, first, last, totals, totals + slots);
+    run_tiles(steps, launch, weights.cut(launch, first, tiles), weights.cut(launch, last, tiles), totals,
+              totals + slots);
   };
-  const int parts = for_each_range<Threads>(math::ceil_div(launch.visited(), tile_entries), launch.work, run_part);
+  const int parts = for_each_range<Threads>(tiles, launch.work, run_part);
   for (const LoopStep& step : steps) {
     if (step.folding == nullptr) continue;
     for (int part = 0; part < parts; ++part) step.folding->merge(step.total, partial + 2 * slots * part + step.slot);

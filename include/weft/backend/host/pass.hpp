@@ -27,6 +27,11 @@ WEFT_NOINLINE void sum_chunks(const Product& product, const Launch& launch) {
   });
 }
 
+template <class Index>
+std::int64_t offset_of(const void* offsets, std::int64_t row) {
+  return static_cast<const Index*>(offsets)[row];
+}
+
 template <class Step, class Total>
 WEFT_INLINE LoopStep loop_step([[maybe_unused]] const Step& step, [[maybe_unused]] Total& total) {
   if constexpr (Step::kind == StepKind::store) {
@@ -43,11 +48,16 @@ void run_pass(const IndexedTuple<std::index_sequence<I...>, Steps...>& pass, con
   if (launch.stop != nullptr && *launch.stop != 0) return;
   auto totals = Totals<Tuple<Steps...>>::empty();
   if constexpr ((runs_in_loop<Steps> || ...)) {
-    for_each_product(pass, launch, [&](const auto& product) { sum_chunks<Threads>(product, launch); });
+    Weights weights;
+    for_each_product(pass, launch, [&]<class Product>(const Product& product) {
+      sum_chunks<Threads>(product, launch);
+      if (product.summary.longest_row > short_row_limit)
+        weights = {product.matrix.offsets, offset_of<typename Product::index_type>};
+    });
     const Tuple<decltype(hoist_step<Side>(at<I>(pass)))...> loop{{hoist_step<Side>(at<I>(pass))}...};
     LoopStep steps[] = {loop_step(at<I>(loop), at<I>(totals.values))...};
     AnyTotal partial[1 + 2 * Threads::most * (int{Steps::kind == StepKind::reduce} + ...)];
-    run_loop<Threads>(steps, launch, partial);
+    run_loop<Threads>(steps, launch, weights, partial);
   }
   run_epilogue<Side>(pass, launch, totals);
 }

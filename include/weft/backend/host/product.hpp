@@ -8,17 +8,13 @@
 /// The sparse product of one slice, on a CPU.
 namespace weft::detail::host {
 
-template <class T, class S, class Column, class X>
-WEFT_INLINE T sum_entries(const S* values, const Column* columns, std::int64_t base, const Load<T, X>& x,
-                          std::int64_t begin, std::int64_t end) {
-  T sum{};
-  for (std::int64_t k = begin; k < end; ++k) add_to(sum, entry_product<T>(values[k], x[base + columns[k]]));
-  return sum;
-}
-
 template <class T, class S, class Index, class X>
 WEFT_NOINLINE T sum_entries(const RowProduct<T, S, Index, X>& product, std::int64_t begin, std::int64_t end) {
-  return sum_entries(product.matrix.values, product.matrix.columns, 0, product.x, begin, end);
+  const SparseRows<S, Index> matrix = product.matrix;
+  const Load<T, X> x = product.x;
+  T sum{};
+  for (std::int64_t k = begin; k < end; ++k) add_to(sum, entry_product<T>(matrix.values[k], x[matrix.columns[k]]));
+  return sum;
 }
 
 template <class T, class S, class Index, class X>
@@ -31,28 +27,44 @@ T sum_long_row(const RowProduct<T, S, Index, X>& product, std::int64_t begin, st
   return sum;
 }
 
+/// `values` and `columns` begin at entry `start`. No row is long, and the entries of x are consecutive.
+template <class T, class S, class Index, class Column, class X>
+WEFT_NOINLINE void multiply_short_rows(const Index* offsets, std::int64_t start, const S* values, const Column* columns,
+                                       const X* x, int count, T* out) {
+  constexpr std::int64_t line = 64 / sizeof(S);
+  const auto term = [&](std::int64_t k) { return entry_product<T>(values[k], x[columns[k]]); };
+  std::int64_t k = offsets[0] - start;
+  for (int r = 0; r < count; ++r) {
+    const std::int64_t end = offsets[r + 1] - start;
+    T sum{};
+    prefetch_ahead(values, k);
+    prefetch_ahead(columns, k, 1024);
+    for (; k + line <= end; k += line) {
+      prefetch_ahead(values, k + line);
+      WEFT_UNROLL
+      for (int u = 0; u < line; ++u) add_to(sum, term(k + u));
+    }
+    for (; k < end; ++k) add_to(sum, term(k));
+    out[r] = sum;
+  }
+}
+
 template <class T, class S, class Index, class X>
 void multiply_rows(const RowProduct<T, S, Index, X>& product, std::int64_t first, int count, T* out) {
-  const auto matrix = product.matrix;
-  const Load<T, X> x = product.x;
-  for (int r = 0; r < count; ++r) {
-    const std::int64_t begin = matrix.offsets[first + r], end = matrix.offsets[first + r + 1];
-    out[r] = end - begin < chunk_entries ? sum_entries(matrix.values, matrix.columns, 0, x, begin, end)
-                                         : sum_long_row(product, begin, end);
+  const Index* const offsets = product.matrix.offsets + first;
+  if (product.x.stride == 1 && (product.chunk_sums == nullptr || offsets[count] - offsets[0] < chunk_entries)) {
+    return multiply_short_rows(offsets, 0, product.matrix.values, product.matrix.columns, product.x.data, count, out);
   }
+  for (int r = 0; r < count; ++r) out[r] = sum_long_row(product, offsets[r], offsets[r + 1]);
 }
 
 template <class T, class S, class Index, class X>
 void multiply_narrow_rows(const RowProduct<T, S, Index, X>& product, const Record<S, Index>& record, std::int64_t first,
                           int count, T* out) {
+  if (product.x.stride != 1) return multiply_rows(product, first, count, out);
   const Index* const offsets = product.matrix.offsets + first;
-  const std::int64_t start = offsets[0], base = first + record.slice.base;
-  const S* const values = product.matrix.values + start;
-  const std::uint16_t* const columns = record.narrow_columns();
-  const Load<T, X> x = product.x;
-  for (int r = 0; r < count; ++r) {
-    out[r] = sum_entries(values, columns, base, x, offsets[r] - start, offsets[r + 1] - start);
-  }
+  multiply_short_rows(offsets, offsets[0], product.matrix.values + offsets[0], record.narrow_columns(),
+                      product.x.data + (first + record.slice.base), count, out);
 }
 
 /// For complex numbers, strided vectors, and strips whose diagonals run off the ends of x.
