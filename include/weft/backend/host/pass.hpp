@@ -19,9 +19,13 @@ template <class Threads, class Product>
 WEFT_NOINLINE void sum_chunks(const Product& product, const Launch& launch) {
   if (product.chunk_sums == nullptr || launch.length == 0) return;
   const std::int64_t entries = product.summary.entries;
-  for_each_range<Threads>(entries / chunk_entries, entries, [&](int, std::int64_t first, std::int64_t last) {
-    for (std::int64_t chunk = first; chunk < last; ++chunk) {
-      if (!needs_chunk(launch, product.matrix, chunk)) continue;
+  // Long rows tend to be neighbours, so each range takes its chunks from all over the matrix.
+  constexpr std::int64_t stretches = 64;
+  const std::int64_t chunks = entries / chunk_entries, stretch = math::ceil_div(chunks, stretches);
+  for_each_range<Threads>(stretch * stretches, entries, [&](int, std::int64_t first, std::int64_t last) {
+    for (std::int64_t k = first; k < last; ++k) {
+      const std::int64_t chunk = k % stretch * stretches + k / stretch;
+      if (chunk >= chunks || !needs_chunk(launch, product.matrix, chunk)) continue;
       product.chunk_sums[chunk] = sum_entries(product, chunk * chunk_entries, (chunk + 1) * chunk_entries);
     }
   });

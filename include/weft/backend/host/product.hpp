@@ -38,9 +38,11 @@ WEFT_NOINLINE void multiply_short_rows(const Index* offsets, std::int64_t start,
     const std::int64_t end = offsets[r + 1] - start;
     T sum{};
     prefetch_ahead(values, k);
+    prefetch_ahead(values, k + line);
     prefetch_ahead(columns, k, 1024);
-    for (; k + line <= end; k += line) {
-      prefetch_ahead(values, k + line);
+    // A short row takes only the second loop, and so has one end to mispredict.
+    for (; k + 3 * line <= end; k += line) {
+      prefetch_ahead(values, k + 2 * line);
       WEFT_UNROLL
       for (int u = 0; u < line; ++u) add_to(sum, term(k + u));
     }
@@ -52,10 +54,16 @@ WEFT_NOINLINE void multiply_short_rows(const Index* offsets, std::int64_t start,
 template <class T, class S, class Index, class X>
 void multiply_rows(const RowProduct<T, S, Index, X>& product, std::int64_t first, int count, T* out) {
   const Index* const offsets = product.matrix.offsets + first;
-  if (product.x.stride == 1 && (product.chunk_sums == nullptr || offsets[count] - offsets[0] < chunk_entries)) {
-    return multiply_short_rows(offsets, 0, product.matrix.values, product.matrix.columns, product.x.data, count, out);
+  // Runs of short rows alternate with rows that may hold a chunk.
+  for (int top = 0, r = 0; top < count; top = ++r) {
+    if (product.x.stride == 1) {
+      if (product.chunk_sums == nullptr) r = count;
+      while (r < count && offsets[r + 1] - offsets[r] < chunk_entries) ++r;
+      multiply_short_rows(offsets + top, 0, product.matrix.values, product.matrix.columns, product.x.data, r - top,
+                          out + top);
+    }
+    if (r < count) out[r] = sum_long_row(product, offsets[r], offsets[r + 1]);
   }
-  for (int r = 0; r < count; ++r) out[r] = sum_long_row(product, offsets[r], offsets[r + 1]);
 }
 
 template <class T, class S, class Index, class X>
