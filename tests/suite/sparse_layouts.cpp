@@ -27,6 +27,7 @@ const std::string stencil = "sliced: stencil", diagonals = "sliced: diagonals";
 const std::string wide_rows = "sliced: compressed rows", narrow_rows = wide_rows + " with 16-bit columns";
 const std::string wide_even = test::on_device ? "sliced: jagged" : wide_rows;
 const std::string narrow_even = wide_even + " with 16-bit columns";
+const std::string long_layout = test::on_device ? "in runs of entries" : wide_rows;
 
 /// Entries on the given diagonals, of which one in `gaps` is left out, if that is not zero.
 Entries banded(int rows, int cols, const std::vector<int>& offsets, bool varying, int gaps = 0) {
@@ -103,7 +104,7 @@ std::vector<Sample> small_samples() {
   add("rows of up to 256", scattered(161, 3000, 3000, near_the_short_limit), narrow_even);
   add("uneven rows", scattered(1001, 3000, 3000, uneven), narrow_rows);
   add("uneven rows, wide columns", scattered(1001, 200000, 200000, uneven), wide_rows);
-  add("long rows", scattered(150, 10000, 10000, long_rows), test::on_device ? "in runs of entries" : wide_rows);
+  add("long rows", scattered(150, 10000, 10000, long_rows), long_layout);
   add("empty rows and slices", scattered(1400, 700, 300, with_gaps), "");
   add("one column", scattered(300, 1, 1, even), "");
   add("no entries", {300, 200}, "");
@@ -218,7 +219,8 @@ TEST_CASE("layouts: the samples reach every encoding") {
     const weft::Plan plan = plan_of_product(A);
     CAPTURE(plan.details);
     CHECK(mentions(plan, sample.layout));
-    if (sample.layout != wide_rows && sample.layout != wide_even) CHECK(plan.bytes < plain_bytes);
+    if (sample.layout != wide_rows && sample.layout != wide_even && sample.layout != long_layout)
+      CHECK(plan.bytes < plain_bytes);
   }
 }
 

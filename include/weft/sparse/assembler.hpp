@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <memory>
 #include <new>
 #include <optional>
 #include <span>
@@ -90,7 +91,7 @@ class Assembler<M> {
     if (detail::is_several(frame_.ranks())) frame_.team().max(replans);
     if (replans[0] != 0) {
       pattern_.reset();
-      pattern_.emplace(detail::Access{}, frame_, added_.i, added_.j, backend_);
+      pattern_ = std::make_shared<const Pattern<M>>(detail::Access{}, frame_, added_.i, added_.j, backend_);
       has_new_positions_ = false;
     }
     pattern_->assemble(added_.v, matrix);
@@ -152,7 +153,7 @@ class Assembler<M> {
   std::optional<Error> problem_;  ///< the first
   typename M::backend_type backend_;
   detail::Frame frame_;
-  std::optional<Pattern<M>> pattern_;
+  std::shared_ptr<const Pattern<M>> pattern_;
   bool has_new_positions_ = false;
 };
 
