@@ -51,7 +51,7 @@ zip::NewMember member(const char* key, const std::vector<Value>& values) {
 }
 
 template <Format F, Number Value, class Index>
-void write_entries(OutputFile& file, Triplets<Value, Index> entries, const NpzOptions& options) {
+void write_entries(OutputFile& file, Triplets<Value, Index>&& entries, const NpzOptions& options) {
   const std::int64_t shape[] = {entries.rows, entries.cols};
   const auto write = [&](std::string_view format, std::vector<zip::NewMember> members) {
     constexpr bool is_array = true;  // and not one of the matrix classes, which SciPy is retiring
