@@ -17,6 +17,7 @@
 #include "weft/solve/cg.hpp"
 #include "weft/solve/gmres.hpp"
 #include "weft/solve/jacobi.hpp"
+#include "weft/solve/multigrid/amg.hpp"
 #include "weft/sparse/assembler.hpp"
 #include "weft/sparse/blocks.hpp"
 #include "weft/sparse/constrain.hpp"

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "weft/solve/multigrid/aggregation.hpp"
+#include "weft/solve/multigrid/level.hpp"
+
+namespace weft::detail {
+
+/// Makes the prolongations of smoothed aggregation (Vaněk, Mandel and Brezina, 1996), one level after another.
+template <SparseMatrix M>
+class Coarsening {
+  using B = typename M::backend_type;
+  using D = typename M::distribution_type;
+  using Vec = typename Level<M>::Vec;
+  using Real = typename Level<M>::Real;
+  using Indices = Vector<std::int64_t, B, D>;
+
+ public:
+  /// `candidates` are the vectors that A nearly annihilates, and that every level is to represent.
+  Coarsening(std::vector<Vec> candidates, const AmgOptions& options)
+      : candidates_(std::move(candidates)), options_(options), block_size_(options.block_size) {}
+
+  /// Nothing if the level cannot be made smaller.
+  std::optional<M> prolongation(const Level<M>& level) {
+    const auto space = level.x.space();
+    const std::int64_t width = std::ssize(candidates_);
+    auto magnitudes = abs(level.A);
+    std::optional<decltype(magnitudes)> nodes;
+    if (block_size_ > 1) {
+      Indices node(space);
+      node = iota(space.size()) / block_size_;
+      nodes = selection_matrix<decltype(magnitudes)>(node, node_space(space));
+      magnitudes = eval(transpose(*nodes) * (magnitudes * *nodes));
+    }
+    const auto graph = strong_links(std::exchange(magnitudes, {}), options_.strength);
+    const Aggregates<B, D> aggregates = aggregates_of(graph);
+    const std::int64_t count = aggregates.roots.total();
+    if (count == 0 || count * width >= space.size()) return std::nullopt;
+
+    Indices member_of(space);
+    if (nodes) {
+      member_of = take(aggregates.of_node, iota(space.size()) / block_size_) - 1;
+    } else {
+      member_of = aggregates.of_node - 1;
+    }
+    const std::int64_t least = math::ceil_div(options_.rows_per_rank, width);
+    const M members = selection_matrix<M>(member_of, space_of_aggregates(aggregates.roots, 1, least));
+    const M tentative = fitted(members, space_of_aggregates(aggregates.roots, width, least * width));
+    block_size_ = width;
+
+    // Weak links would widen P for nothing. Added to the diagonal, they leave A's product with a constant as it is.
+    std::optional<M> filtered;
+    if (!nodes && width == 1 && graph.nnz() < level.A.nnz()) {
+      filtered = multiply(level.A, M(graph != 0));
+      set_diagonal(*filtered, diagonal(level.A) + sum(level.A, 1) - sum(*filtered, 1));
+    }
+    const Real weight = Real{4} / 3 / (level.radius / Real{1.05F});
+    const M correction = scale_rows((filtered ? *filtered : level.A) * tentative, -weight * level.inverse_diagonal);
+    return M(correction + tentative);
+  }
+
+ private:
+  /// A node belongs to the rank of its first unknown.
+  Space<1, B, D> node_space(const Space<1, B, D>& space) const {
+    Vector<bool, B, D> is_first(space);
+    is_first = iota(space.size()) / block_size_ * block_size_ == iota(space.size());
+    return space_of_aggregates(Numbering<B, D>(is_first), 1, 1);
+  }
+
+  /// Gram-Schmidt within each aggregate: its orthonormal vectors are the columns of the result, and the coefficients
+  /// become the candidates of the next level. A vector that depends on the earlier ones leaves a column of zeros.
+  M fitted(const M& members, const Space<1, B, D>& coarse) {
+    const std::size_t width = candidates_.size();
+    const M sums = transpose(members);
+    std::vector<Vec> next(width, Vec(coarse));
+    std::vector<M> places;  // from the coarse space, the entry of each aggregate that belongs to one candidate
+    Vec coefficient(members.domain()), before(members.domain());
+    M tentative;
+    for (std::size_t j = 0; j < width; ++j) {
+      Indices place(members.domain());
+      place = iota(place.size()) * std::ssize(candidates_) + static_cast<std::int64_t>(j);
+      places.push_back(selection_matrix<M>(place, coarse));
+      Vec& v = candidates_[j];
+      const auto products_with = [&](const Vec& q) { coefficient = sums * multiply(conj(q), v); };
+      const auto keep_as = [&](std::size_t i) { next[j] += transpose(places[i]) * coefficient; };
+      products_with(v);
+      before = coefficient;
+      for (std::size_t i = 0; i < j; ++i) {
+        products_with(candidates_[i]);
+        keep_as(i);
+        v -= multiply(candidates_[i], members * coefficient);
+      }
+      if (j > 0) products_with(v);
+      coefficient = where(real(coefficient) > 16 * math::epsilon<Real> * real(before), sqrt(real(coefficient)), 0);
+      keep_as(j);
+      v = multiply(v, members * where(real(coefficient) > 0, divide(1, coefficient), 0));
+      const M columns(scale_rows(members, v));
+      tentative = j == 0 ? M(columns * places[j]) : M(tentative + columns * places[j]);
+    }
+    candidates_ = std::move(next);
+    return tentative;
+  }
+
+  std::vector<Vec> candidates_;
+  AmgOptions options_;
+  std::int64_t block_size_;
+};
+
+}  // namespace weft::detail
