@@ -74,7 +74,8 @@ TEST_CASE("Amg: iterations hardly grow with the grid" * test::many_exchanges()) 
   CHECK(M.complexity() < 1.5);
   CHECK(2 * iterations(large, M) <= 3 * iterations(small, Amg(small)));
   CHECK(iterations(large, M) <= 11);
-  CHECK(iterations(flat, Amg(flat)) <= 15);
+  CHECK(iterations(flat, Amg(flat)) <= 13);
+  CHECK(iterations(flat, Amg(flat)) < iterations(flat, Amg(flat, {.over_correction = 1})));
   CHECK(iterations(flat, Amg(flat, {.cycle = {.smoother = weft::Smoother::jacobi}})) <= 20);
 }
 
@@ -109,6 +110,30 @@ TEST_CASE("Amg: singular, disconnected and anisotropic problems" * test::many_ex
     return cg(neumann, b, x, {.max_iterations = 200}, static_cast<const Multigrid&>(M));
   };
   CHECK(!solve(random_vector(neumann) + 1).converged());  // inconsistent
+}
+
+TEST_CASE("Amg: links that go one way, and a node that is linked to all" * test::many_exchanges()) {
+  Entries upwind{2500, 2500};
+  for (int k = 0; k < 2500; ++k) {
+    upwind.add(k, k, 2);
+    if (k % 50 > 0) upwind.add(k, k - 1, -1);
+    if (k >= 50) upwind.add(k, k - 50, -1);
+  }
+  const Csr A = test::matrix_from(upwind);
+  const Amg M(A, {.cycle = {.smoother = weft::Smoother::jacobi, .radius_steps = 0}});
+  Vec x(A.domain());
+  CHECK(M.levels() > 1);
+  CHECK(gmres(A, random_vector(A), x, {.max_iterations = 100}, static_cast<const Multigrid&>(M)).converged());
+
+  Entries star = lattice(70, 1, 1);
+  star.add(0, 0, 4900);
+  for (int k = 1; k < 4900; ++k) {
+    star.add(k, k, 1e-3);
+    star.add(0, k, -1e-3);
+    star.add(k, 0, -1e-3);
+  }
+  const Csr S = test::matrix_from(star);
+  CHECK(iterations(S, Amg(S)) <= 16);
 }
 
 TEST_CASE("Amg: the rigid motions of a truss speed it up" * test::many_exchanges()) {
@@ -192,6 +217,7 @@ TEST_CASE("Amg: matrices that are empty, tiny or diagonal, and what it refuses")
   CHECK_THROWS_WITH_AS(Amg{exchange}, Contains("diagonal entry of row 1"), weft::Error);
   CHECK_THROWS_WITH_AS(Amg{Csr(2, 3)}, Contains("square matrix, but A is (2 x 3)"), weft::Error);
   CHECK_THROWS_WITH_AS(Amg(tiny, {.block_size = 2}), Contains("block_size must divide the 3 rows"), weft::Error);
+  CHECK_THROWS_WITH_AS(Amg(tiny, {.over_correction = 0}), Contains("over_correction"), weft::Error);
   CHECK_THROWS_WITH_AS(Amg(tiny, {.cycle = {.sweeps = 0}}), Contains("sweeps"), weft::Error);
   CHECK_THROWS_WITH_AS(Amg(tiny, test::Mat<>(2, 1)), Contains("(3 x 3) and (2 x 1)"), weft::Error);
   CHECK_THROWS_WITH_AS(Multigrid(tiny, {Csr(2, 1)}), Contains("prolongation 0 has 2 rows"), weft::Error);

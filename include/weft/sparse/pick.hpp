@@ -29,14 +29,33 @@ struct ShiftedColumn {
   WEFT_FN std::int64_t operator()(std::int64_t k) const { return columns[sources[k]] - first; }
 };
 
+/// How many listed entries precede each row. Only the first row of a run searches for that.
+template <class Index, std::int64_t Grain>
+struct WritePickedOffsets {
+  RowIndices<Index> at;
+  const std::int64_t* kept;
+  std::int64_t count;
+  Index* offsets;
+
+  WEFT_FN void operator()(std::int64_t run) const {
+    std::int64_t k = first_not_below(kept, 0, count, at.begin(run * Grain));
+    for (std::int64_t row = run * Grain; row < math::min(at.rows + 1, (run + 1) * Grain); ++row) {
+      while (k < count && kept[k] < at.begin(row)) ++k;
+      offsets[row] = static_cast<Index>(k);
+    }
+  }
+};
+
 /// The listed entries, which are in order and lie within `columns`. Those count from zero in the result.
 template <Backend B, class Index>
 WEFT_NOINLINE Picked<Index> picked_entries(const B& backend, const RowIndices<Index>& at, List<std::int64_t> kept,
                                            IndexRange columns) {
-  const PlaceIn<std::int64_t, Index> offset_of{kept.data(), kept.count, at.offsets};
+  constexpr std::int64_t grain = grain_of<B>;
+  Buffer<Index> offsets(backend, at.rows + 1);
+  Engine<B>::for_each(backend, at.rows / grain + 1, grain * search_cost,
+                      WritePickedOffsets<Index, grain>{at, kept.data(), kept.count, offsets.data()});
   const ShiftedColumn<Index> column_of{at.columns, kept.data(), columns.first};
-  auto structure = Structure<Index>::make(at.rows, columns.size(), kept.count,
-                                          tabulated<Index>(backend, at.rows + 1, search_cost, offset_of),
+  auto structure = Structure<Index>::make(at.rows, columns.size(), kept.count, std::move(offsets),
                                           tabulated<Index>(backend, kept.count, 2, column_of));
   return {std::move(structure), std::move(kept.items)};
 }

@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <utility>
 
+#include "weft/dense/own_entries.hpp"
 #include "weft/dense/take.hpp"
 #include "weft/sparse/filter.hpp"
 
@@ -87,6 +88,30 @@ struct IsInColumns {
 
   WEFT_FN bool operator()(std::int64_t k) const { return range.first <= columns[k] && columns[k] < range.last; }
 };
+
+/// The matrix from `domain` to the space of `columns` whose row i has `values[i]` in `columns[i]`, unless that is
+/// negative.
+template <SparseMatrix M, class B, class D, class Values>
+M selection_matrix(const Vector<std::int64_t, B, D>& columns, const Values& values, const Space<1, B, D>& domain) {
+  using Where = site_for<M>;
+  using Global = typename Where::Global;
+  using T = compute_t<typename M::precision_type>;
+  const Frame frame = Frame::between(domain, columns.space());
+  check_frame<typename M::index_type>(frame);
+  return at_site<Where>(columns.space().backend(), [&](Where site) {
+    site.evaluation.join(frame.range.get());
+    const B& backend = site.backend();
+    const std::int64_t count = frame.my_rows().size();
+    const OwnEntries<host_t<T>, 1, B, D> own(site.evaluation, columns.space(), operand(values));
+    OwnRows<T, Where> all{{frame, nullptr}, own.data()};
+    on_all_ranks(frame.ranks(), [&] {
+      all.structure =
+          Structure<Global>::make(count, frame.cols, count, tabulated<Global>(backend, count + 1, 1, CountFrom{0}),
+                                  held_as<Global>(backend, first_own(columns), count));
+    });
+    return matrix_from<M>(site, filtered(site, all, IsInColumns<Global>{all.at().columns, {0, frame.cols}}));
+  });
+}
 
 }  // namespace detail
 

@@ -56,6 +56,47 @@ struct SemiringRow {
   WEFT_FN void store(std::int64_t row, T total) const { y[row] = convert<X>(total); }
 };
 
+/// A `RowGroup` without long rows, which leaves some rows as they are.
+template <class Group>
+struct WantedRows : Group {
+  const bool* is_wanted;
+
+  WEFT_FN typename Group::type share(std::int64_t group, int lane, int lanes) const {
+    const std::int64_t row = this->rows.first + group;
+    if (!is_wanted[row]) return this->fold.zero();
+    return this->with_entries(this->fold.zero(), this->at.begin(row) + lane, this->at.end(row), lanes);
+  }
+  WEFT_FN void store(std::int64_t group, typename Group::type total) const {
+    if (is_wanted[this->rows.first + group]) this->fold.store(this->rows.first + group, total);
+  }
+};
+
+/// The product over a semiring, for the rows that are wanted; any other row of y may keep its value. The matrix is
+/// canonical, and `is_wanted` and y lie on the ranks of its rows.
+template <class Semiring, SparseMatrix M, class X, class B, class D>
+void multiply_wanted_rows(const Semiring& semiring, const M& matrix, const Vector<X, B, D>& x,
+                          const Vector<bool, B, D>& is_wanted, Vector<X, B, D>& y) {
+  using Index = typename M::index_type;
+  using Row = SemiringRow<Semiring, X, storage_t<typename M::precision_type>, Index, X>;
+  const auto& storage = Access::storage(matrix);
+  const auto& at = storage.indices();
+  at_site_of(matrix, [&](auto site) {
+    const B& backend = site.backend();
+    const OwnEntries<X, 1, B, D> own(site.evaluation, matrix.domain(), operand(x));
+    HaloExchange(backend, Access::halo(matrix).get(), own.data())
+        .run_rows(at.rows, [&](IndexRange rows, const X* from) {
+          const Row row{semiring, at.columns, storage.values(backend), from, first_own(y)};
+          if (rows.size() == 0 || storage.longest_row() >= chunk_entries) {
+            return fold_rows(backend, at, storage.longest_row(), rows, row);
+          }
+          Engine<B>::fold_groups(
+              backend, rows.size(), 1 + at.entries / at.rows,
+              WantedRows<RowGroup<Index, Row>>{{at, rows, row, nullptr, false}, first_own(is_wanted)});
+        });
+    return true;
+  });
+}
+
 /// `Leaf` holds a sparse matrix. The products have the precision of x.
 template <class Semiring, class Leaf>
 class SemiringOperator {

@@ -37,7 +37,7 @@ struct SliceRows {
     const Index* const diagonals = matrix.columns + matrix.offsets[pattern];
     const std::int64_t count = length(pattern), end = matrix.offsets[row + 1];
     std::int64_t k = matrix.offsets[row];
-    for (std::int64_t d = 0; d < count && k < end; ++d) {
+    for (std::int64_t d = 0; k < end && end - k <= count - d; ++d) {
       if (matrix.columns[k] - row == diagonals[d] - pattern) f(d, k++);
     }
     return k == end;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -30,6 +31,38 @@ struct RowExtent {
   }
 };
 
+/// The products that make up a row, in one list. A loop over it has one end to mispredict, where loops over the rows of
+/// the right matrix have one each.
+template <class Index>
+struct ListedRow {
+  static constexpr std::int64_t capacity = 1024;
+
+  RowExtent extent;
+  Index columns[capacity + pack_lanes];
+
+  /// False if they do not fit. For each entry k on the left, `copy(k, begin, end, place)` may list the values. Like the
+  /// columns, those can be read and written in whole packs.
+  template <class Copy>
+  WEFT_INLINE bool take(const RowIndices<Index> left, const RowIndices<Index> right, std::int64_t row,
+                        const Copy& copy) {
+    std::int64_t lowest = right.cols, highest = 0, count = 0;
+    for (std::int64_t k = left.begin(row), last = left.end(row); k < last; ++k) {
+      const std::int64_t begin = right.begin(left.columns[k]), end = right.end(left.columns[k]);
+      if (begin == end) continue;
+      if (count + end - begin > capacity || end + pack_lanes > right.entries) return false;
+      for (std::int64_t l = 0; l < end - begin; l += pack_lanes) {
+        std::memcpy(columns + count + l, right.columns + begin + l, sizeof(Index) * pack_lanes);
+      }
+      copy(k, begin, end, count);
+      lowest = std::min<std::int64_t>(lowest, right.columns[begin]);
+      highest = std::max<std::int64_t>(highest, right.columns[end - 1]);
+      count += end - begin;
+    }
+    extent = {lowest, highest, count};
+    return true;
+  }
+};
+
 /// One thread's accumulators.
 template <class Index>
 struct Accumulators {
@@ -51,18 +84,22 @@ template <class Threads, class Index>
 void count_product_rows(const RowIndices<Index> left, const RowIndices<Index> right, std::int64_t* counts) {
   for_each_range<Threads>(left.rows, left.rows + 8 * left.entries, [&](int, std::int64_t row, std::int64_t last) {
     Accumulators<Index> accumulators;
+    ListedRow<Index> list;
+    const auto nothing = [](auto...) {};
     for (; row < last; ++row) {
-      const RowExtent extent = RowExtent::of(left, right, row);
+      const bool is_listed = list.take(left, right, row, nothing);
+      const RowExtent extent = is_listed ? list.extent : RowExtent::of(left, right, row);
       counts[row] = extent.products;
       if (extent.products == 0 || left.length(row) == 1) continue;
-      accumulators.with_empty(
-          extent, std::min(extent.products, extent.highest - extent.lowest + 1), [&](auto& columns) {
-            for (std::int64_t k = left.begin(row), end = left.end(row); k < end; ++k) {
-              columns.template add<Tally::count>(right.columns, right.begin(left.columns[k]),
-                                                 right.end(left.columns[k]), [](std::int64_t, std::int64_t) {});
-            }
-            counts[row] = columns.count();
-          });
+      const std::int64_t most = std::min(extent.products, extent.highest - extent.lowest + 1);
+      accumulators.with_empty(extent, most, [&](auto& columns) {
+        if (is_listed) columns.template add<Tally::count>(list.columns, 0, extent.products, nothing);
+        for (std::int64_t k = left.begin(row), end = left.end(row); k < end && !is_listed; ++k) {
+          columns.template add<Tally::count>(right.columns, right.begin(left.columns[k]), right.end(left.columns[k]),
+                                             nothing);
+        }
+        counts[row] = columns.count();
+      });
     }
   });
 }
@@ -73,18 +110,42 @@ struct SlotSum {
   T value{};
 };
 
-/// `sums` has a zero for each slot, and is left so.
+/// A `ListedRow` with its values.
+template <class T, class Index>
+struct ListedTerms : ListedRow<Index> {
+  T terms[ListedRow<Index>::capacity + pack_lanes];
+
+  WEFT_INLINE bool take_terms(const MatrixProduct<T, Index>& product, std::int64_t row) {
+    const T *const factors = product.left_values, *const values = product.right_values;
+    return this->take(
+        product.left, product.right, row, [&](std::int64_t k, std::int64_t l, std::int64_t end, std::int64_t place) {
+          if constexpr (Packable<T>) {
+            for (const auto factor = Pack<T>::all(factors[k]); l < end; l += pack_lanes, place += pack_lanes) {
+              (factor * Pack<T>::load(values + l)).rounded().store(terms + place);
+            }
+          } else {
+            for (; l < end; ++l) terms[place++] = entry_product<T>(factors[k], values[l]);
+          }
+        });
+  }
+};
+
+/// `sums` has a zero for each slot, and is left so. `list` is null unless it holds the row.
 template <bool WritesColumns, class T, class Index, class Accumulator>
-WEFT_INLINE void multiply_row(const MatrixProduct<T, Index>& product, std::int64_t row, Accumulator& columns,
-                              SlotSum<T>* sums) {
+WEFT_INLINE void multiply_row(const MatrixProduct<T, Index>& product, std::int64_t row,
+                              const ListedTerms<T, Index>* list, Accumulator& columns, SlotSum<T>* sums) {
+  constexpr Tally wanted = WritesColumns ? Tally::list : Tally::nothing;
   const RowIndices<Index>&left = product.left, &right = product.right, &result = product.result;
-  for (std::int64_t k = left.begin(row), end = left.end(row); k < end; ++k) {
+  if (list != nullptr) {
+    columns.template add<wanted>(list->columns, 0, list->extent.products,
+                                 [=](std::int64_t l, std::int64_t slot) { add_to(sums[slot].value, list->terms[l]); });
+  }
+  for (std::int64_t k = left.begin(row), end = left.end(row); k < end && list == nullptr; ++k) {
     const auto add = [sums, factor = product.left_values[k], values = product.right_values](std::int64_t l,
                                                                                             std::int64_t slot) {
       add_to(sums[slot].value, entry_product<T>(factor, values[l]));
     };
-    columns.template add<WritesColumns ? Tally::list : Tally::nothing>(right.columns, right.begin(left.columns[k]),
-                                                                       right.end(left.columns[k]), add);
+    columns.template add<wanted>(right.columns, right.begin(left.columns[k]), right.end(left.columns[k]), add);
   }
   if constexpr (WritesColumns) columns.write_sorted(product.unwritten_columns + result.begin(row));
   for (std::int64_t k = result.begin(row), end = result.end(row); k < end; ++k) {
@@ -101,15 +162,18 @@ void multiply_matrices(const MatrixProduct<T, Index>& operands) {
     const bool is_known = product.unwritten_columns == nullptr;
     Accumulators<Index> accumulators;
     std::vector<SlotSum<T>> sums;
+    ListedTerms<T, Index> terms;
     for (; row < last; ++row) {
       if (result.length(row) == 0) continue;
+      const auto* const list = terms.take_terms(product, row) ? &terms : nullptr;
       const RowExtent extent =
-          is_known ? RowExtent{result.columns[result.begin(row)], result.columns[result.end(row) - 1], 0}
-                   : RowExtent::of(product.left, product.right, row);
+          list != nullptr ? list->extent
+          : is_known      ? RowExtent{result.columns[result.begin(row)], result.columns[result.end(row) - 1], 0}
+                          : RowExtent::of(product.left, product.right, row);
       accumulators.with_empty(extent, result.length(row), [&](auto& columns) {
         if (sums.size() < columns.slots()) sums.resize(columns.slots());
-        if (is_known) return multiply_row<false>(product, row, columns, sums.data());
-        multiply_row<true>(product, row, columns, sums.data());
+        if (is_known) return multiply_row<false>(product, row, list, columns, sums.data());
+        multiply_row<true>(product, row, list, columns, sums.data());
       });
     }
   });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "weft/backend/host/pack.hpp"
@@ -27,6 +28,52 @@ T sum_long_row(const RowProduct<T, S, Index, X>& product, std::int64_t begin, st
   return sum;
 }
 
+/// With no more entries than this, and rows that differ in length, a slice spends most of its time on mispredictions.
+inline constexpr int tiny_slice_entries = 7 * slice_rows;
+
+/// Lists the products of such a slice in one loop, and then sums each row in a SIMD lane, without a branch for its end.
+/// `values` and `columns` begin with the slice.
+template <class T, class S, class Index, class Column, class X>
+WEFT_INLINE void multiply_tiny_slice(const Index* offsets, const S* values, const Column* columns, const X* x, T* out) {
+  using Narrow = Pack<T, std::min(register_bytes, 4 * int{sizeof(T)})>;
+  using Lanes = typename Narrow::Register;
+  constexpr int lanes = Narrow::width, depth = 4;
+  T terms[2 * tiny_slice_entries + depth];  // a lane reads on until the longest row ends, but adds nothing
+  const std::int64_t start = offsets[0], entries = offsets[slice_rows] - start;
+  std::int64_t k = 0;
+  for (; k + lanes <= entries; k += lanes) {
+    prefetch_ahead(values, k);
+    prefetch_ahead(columns, k, 1024);
+    Lanes left{}, right{};
+    WEFT_UNROLL
+    for (int l = 0; l < lanes; ++l) {
+      left[l] = static_cast<T>(values[k + l]);
+      right[l] = static_cast<T>(x[columns[k + l]]);
+    }
+    *reinterpret_cast<typename Narrow::Unaligned*>(terms + k) = left * right;
+  }
+  for (; k < entries; ++k) terms[k] = entry_product<T>(values[k], x[columns[k]]);
+  for (int r = 0; r < slice_rows; r += lanes) {
+    Lanes lengths{}, sums{};
+    Index longest = 0;
+    WEFT_UNROLL
+    for (int l = 0; l < lanes; ++l) {
+      lengths[l] = static_cast<T>(offsets[r + l + 1] - offsets[r + l]);
+      longest = std::max<Index>(longest, offsets[r + l + 1] - offsets[r + l]);
+    }
+    for (k = 0; k < longest; k += depth, lengths -= depth) {
+      WEFT_UNROLL
+      for (int u = 0; u < depth; ++u) {
+        Lanes term{};
+        WEFT_UNROLL
+        for (int l = 0; l < lanes; ++l) term[l] = terms[offsets[r + l] - start + k + u];
+        sums += lengths > static_cast<T>(u) ? term : Lanes{};
+      }
+    }
+    *reinterpret_cast<typename Narrow::Unaligned*>(out + r) = sums;
+  }
+}
+
 /// `values` and `columns` begin at entry `start`. No row is long, and the entries of x are consecutive.
 template <class T, class S, class Index, class Column, class X>
 WEFT_NOINLINE void multiply_short_rows(const Index* offsets, std::int64_t start, const S* values, const Column* columns,
@@ -34,6 +81,12 @@ WEFT_NOINLINE void multiply_short_rows(const Index* offsets, std::int64_t start,
   constexpr std::int64_t line = 64 / sizeof(S);
   const auto term = [&](std::int64_t k) { return entry_product<T>(values[k], x[columns[k]]); };
   std::int64_t k = offsets[0] - start;
+  if constexpr (Packable<T> && Packable<S> && Packable<X>) {
+    const std::int64_t entries = offsets[count] - offsets[0];
+    if (count == slice_rows && entries <= tiny_slice_entries && entries % slice_rows != 0) {
+      return multiply_tiny_slice(offsets, values + k, columns + k, x, out);
+    }
+  }
   for (int r = 0; r < count; ++r) {
     const std::int64_t end = offsets[r + 1] - start;
     T sum{};

@@ -4,10 +4,11 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <utility>
 #include <vector>
 
-#include "weft/core/config.hpp"
+#include "weft/backend/host/pack.hpp"
 
 /// Two ways to collect the columns of one row of a product. Both give each column a slot, under which its sum can be
 /// kept, and their memory does not depend on the number of columns of the matrix.
@@ -30,7 +31,7 @@ class ColumnWindow {
       stamps_.assign(std::bit_ceil(std::max(width_, stamps_.size())), stamp_ = 0);
       bits_.resize(stamps_.size() / 64 + 1);
     }
-    if (most >= std::ssize(found_)) found_.resize(2 * static_cast<std::size_t>(most) + 1);
+    if (most + pack_lanes > std::ssize(found_)) found_.resize(2 * static_cast<std::size_t>(most) + pack_lanes);
     ++stamp_;
     count_ = 0;
   }
@@ -48,20 +49,24 @@ class ColumnWindow {
     const std::uint32_t stamp = stamp_;
     const std::int64_t lowest = lowest_;
     std::int64_t count = count_;
-    for (; l < end; ++l) {
-      const Index column = columns[l];
-      f(l, column - lowest);
-      if constexpr (Wanted == Tally::count) count += std::exchange(stamps[column - lowest], stamp) != stamp;
-      // With a branch, since a store whose address waits for a load can hold up all later loads.
-      if (Wanted == Tally::list && stamps[column - lowest] != stamp) {
-        stamps[column - lowest] = stamp;
-        found[count++] = column;
+    while (l < end) {
+      // A bit for each new column: a branch would be mispredicted, and a store whose address waits for a load can hold
+      // up all later loads.
+      const std::int64_t last = std::min(l + 64, end);
+      std::uint64_t is_new = 0;
+      for (; l < last; ++l) {
+        const std::int64_t slot = columns[l] - lowest;
+        f(l, slot);
+        if constexpr (Wanted == Tally::count) count += std::exchange(stamps[slot], stamp) != stamp;
+        if constexpr (Wanted == Tally::list) is_new = 2 * is_new + (std::exchange(stamps[slot], stamp) != stamp);
       }
+      for (; is_new != 0; is_new &= is_new - 1) found[count++] = columns[last - 1 - std::countr_zero(is_new)];
     }
     count_ = count;
   }
 
   void write_sorted(Index* columns) {
+    if (count_ <= most_ranked) return write_by_rank(columns);
     const std::size_t words = width_ / 64 + 1;
     if (static_cast<std::size_t>(count_) * 6 < words)
       return std::sort(columns, std::copy_n(found_.data(), count_, columns));
@@ -78,6 +83,23 @@ class ColumnWindow {
   }
 
  private:
+  static constexpr int most_ranked = 64;
+
+  /// Counting the columns below each is quadratic, but runs in SIMD lanes and has no branch to mispredict.
+  WEFT_INLINE void write_by_rank(Index* columns) const {
+    using Lanes = typename Pack<Index>::Register;
+    const Index* const found = found_.data();
+    const std::int64_t count = count_;
+    Index places[most_ranked];
+    for (std::int64_t first = 0; first < count; first += Pack<Index>::width) {
+      Lanes own, below{};  // a comparison that holds gives -1
+      std::memcpy(&own, found + first, sizeof own);
+      for (std::int64_t k = 0; k < count; ++k) below -= found[k] < own;
+      std::memcpy(places + first, &below, sizeof below);
+    }
+    for (std::int64_t k = 0; k < count; ++k) columns[places[k]] = found[k];
+  }
+
   std::vector<std::uint32_t> stamps_;  ///< a slot is in use if it has this row's
   std::vector<Index> found_;
   std::vector<std::uint64_t> bits_;  ///< zero between rows

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "weft/dense/numbering.hpp"
-#include "weft/sparse/pattern.hpp"
 #include "weft/sparse/reductions.hpp"
 #include "weft/sparse/sampled.hpp"
 #include "weft/sparse/semiring.hpp"
@@ -16,28 +15,25 @@
 /// product over a semiring, so the aggregates are the same on any backend and ranks.
 namespace weft::detail {
 
-/// The links of a matrix of magnitudes that are strong, in both directions, and a loop at each node.
+/// For each link in a matrix of magnitudes, whether it is strong. None on the diagonal is.
 template <SparseMatrix Magnitudes>
-auto strong_links(const Magnitudes& magnitudes, double strength) {
-  using Real = real_t<Magnitudes>;
-  const auto normalised = [](const Magnitudes& links, const auto& sizes) {
-    const auto weights = eval(where(sizes > 0, divide(1, sqrt(sizes)), 0));
-    return scale_columns(scale_rows(links, weights), weights);
-  };
-  Magnitudes links = normalised(magnitudes, diagonal(magnitudes));
+auto strong_links(Magnitudes links, double strength) {
+  const auto weights_for = [](const auto& sizes) { return eval(where(sizes > 0, divide(1, sqrt(sizes)), 0)); };
+  auto of_rows = weights_for(diagonal(links));
   set_diagonal(links, 0);
+  links = scale_columns(links, of_rows);
   // The geometric mean of two nodes' strongest links can exceed all links of one, which is then left to the smoother.
-  const auto strong = prune(normalised(links, max(links, 1)) > static_cast<Real>(strength));
-  using Graph = typename WithPrecision<Magnitudes, std::uint8_t>::type;
-  Graph graph(strong);
-  set_diagonal(graph, 1);
-  return Graph(graph + transpose(graph));
+  const auto of_columns = weights_for(eval(multiply(of_rows, max(links, 1))));
+  of_rows = multiply(of_rows, of_columns);
+  links = scale_columns(links, of_columns);
+  links = scale_rows(links, of_rows);
+  return cast<std::uint8_t>(links > static_cast<real_t<Magnitudes>>(strength));
 }
 
 struct GreatestNeighbour {
   WEFT_FN std::int64_t zero() const { return 0; }
   WEFT_FN std::int64_t add(std::int64_t a, std::int64_t b) const { return math::max(a, b); }
-  WEFT_FN std::int64_t multiply(std::int64_t /*entry*/, std::int64_t x) const { return x; }
+  WEFT_FN std::int64_t multiply(std::int64_t is_link, std::int64_t x) const { return is_link * x; }
 };
 
 /// A node's key is `dismissed`, `root`, or while that is undecided its priority, which no other node has.
@@ -78,25 +74,40 @@ struct Aggregates {
   Numbering<B, D> roots;
 };
 
+/// Leaves a loop at each node of the graph.
 template <SparseMatrix Graph>
-auto aggregates_of(const Graph& graph) {
+auto aggregates_of(Graph& graph) {
   using B = typename Graph::backend_type;
   using D = typename Graph::distribution_type;
+  using Keys = Vector<std::int64_t, B, D>;
+  using Flags = Vector<bool, B, D>;
   const auto space = bare_space(graph.range());
-  const auto greatest = over(GreatestNeighbour{}, graph);
-  Vector<std::int64_t, B, D> key(space), near(space), far(space);
-  Vector<bool, B, D> chosen(space);
+  Keys key(space), near(space), far(space);
+  Flags is_open(space), sees_open(space);
+  const auto greatest = [&](const Keys& of, const Flags& is_wanted, Keys& result) {
+    multiply_wanted_rows(GreatestNeighbour{}, graph, of, is_wanted, result);
+  };
 
-  chosen = sum(graph != 0, 1) > 1;
-  key = elementwise(NodeKey::First{}, iota(space.size()), chosen);
+  fuse(into(key) = 1, into(sees_open) = true);
+  greatest(key, sees_open, near);
+  fuse(into(is_open) = near > 0, into(key) = elementwise(NodeKey::First{}, iota(space.size()), is_open));
+  set_diagonal(graph, 1);
+  // A greatest key that is decided stays as it is, so each round visits fewer rows.
   for (Scalar<std::int64_t, B> undecided = 1; undecided.value() > 0;) {
-    fuse(into(near) = greatest * key, into(far) = greatest * near, into(key) = elementwise(NodeKey::Next{}, key, far),
-         into(undecided) = sum(elementwise(NodeKey::IsUndecided{}, key)));
+    greatest(key, sees_open, near);
+    greatest(near, is_open, far);
+    fuse(into(key) = elementwise(NodeKey::Next{}, key, far), into(is_open) = elementwise(NodeKey::IsUndecided{}, key),
+         into(sees_open) = elementwise(NodeKey::IsUndecided{}, near), into(undecided) = sum(is_open));
   }
-  chosen = key == NodeKey::root;
-  Numbering<B, D> roots(chosen);
-  fuse(into(key) = where(chosen, roots.before + 1, 0), into(near) = greatest * key, into(far) = greatest * near,
-       into(key) = where(near > 0, near, far));
+  is_open = key == NodeKey::root;
+  Numbering<B, D> roots(is_open);
+  key = where(is_open, roots.before + 1, 0);
+  // The neighbours of a root join it, and then theirs.
+  for (int distance = 1; distance <= 2; ++distance) {
+    is_open = key == 0;
+    greatest(key, is_open, near);
+    key = where(is_open, near, key);
+  }
   return Aggregates<B, D>{std::move(key), std::move(roots)};
 }
 
@@ -114,15 +125,6 @@ Space<1, B, D> space_of_aggregates(const Numbering<B, D>& roots, std::int64_t wi
   }
   const auto& space = roots.before.space();
   return {size, space.backend(), space.distribution().with(Map::sizes(sizes).on(owners))};
-}
-
-/// The matrix from `domain` to the space of `columns` that has a one in each row's column, unless that is negative.
-template <SparseMatrix M, class B, class D>
-M selection_matrix(const Vector<std::int64_t, B, D>& columns, const Space<1, B, D>& domain) {
-  Vector<std::int64_t, B, D> i(columns.space()), j(columns.space());
-  Vector<real_t<M>, B, D> values(columns.space());
-  fuse(into(i) = iota(i.size()), into(j) = maximum(columns, 0), into(values) = columns >= 0);
-  return prune(Pattern<M>(Access{}, Frame::between(domain, i.space()), i, j, domain.backend()).assemble(values));
 }
 
 }  // namespace weft::detail

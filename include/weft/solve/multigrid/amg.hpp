@@ -54,7 +54,7 @@ class Amg : public Multigrid<M> {
     while (this->levels() < options.max_levels && this->last_level().A.rows() > options.cycle.direct_rows) {
       std::optional<M> P = coarsening.prolongation(this->last_level());
       if (!P) break;
-      this->add_level(std::move(*P));
+      this->add_level(std::move(*P), options.over_correction);
     }
     this->finish();
   }

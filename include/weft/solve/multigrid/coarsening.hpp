@@ -35,10 +35,10 @@ class Coarsening {
     if (block_size_ > 1) {
       Indices node(space);
       node = iota(space.size()) / block_size_;
-      nodes = selection_matrix<decltype(magnitudes)>(node, node_space(space));
+      nodes = selection_matrix<decltype(magnitudes)>(node, ones(node.size()), node_space(space));
       magnitudes = eval(transpose(*nodes) * (magnitudes * *nodes));
     }
-    const auto graph = strong_links(std::exchange(magnitudes, {}), options_.strength);
+    auto graph = strong_links(std::move(magnitudes), options_.strength);
     const Aggregates<B, D> aggregates = aggregates_of(graph);
     const std::int64_t count = aggregates.roots.total();
     if (count == 0 || count * width >= space.size()) return std::nullopt;
@@ -50,19 +50,24 @@ class Coarsening {
       member_of = aggregates.of_node - 1;
     }
     const std::int64_t least = math::ceil_div(options_.rows_per_rank, width);
-    const M members = selection_matrix<M>(member_of, space_of_aggregates(aggregates.roots, 1, least));
-    const M tentative = fitted(members, space_of_aggregates(aggregates.roots, width, least * width));
+    const M tentative = fitted(member_of, space_of_aggregates(aggregates.roots, 1, least),
+                               space_of_aggregates(aggregates.roots, width, least * width));
     block_size_ = width;
 
-    // Weak links would widen P for nothing. Added to the diagonal, they leave A's product with a constant as it is.
-    std::optional<M> filtered;
-    if (!nodes && width == 1 && graph.nnz() < level.A.nnz()) {
-      filtered = multiply(level.A, M(graph != 0));
-      set_diagonal(*filtered, diagonal(level.A) + sum(level.A, 1) - sum(*filtered, 1));
+    // A step of weighted Jacobi, as a matrix.
+    const Vec weights = -4 / (3 * level.radius / Real{1.05F}) * level.inverse_diagonal;
+    M step = scale_rows(level.A, weights);
+    Vec main = diagonal(step) + 1;
+    // Weak links would widen P for nothing. Added to the diagonal, they leave the product with a constant as it is.
+    const bool filters = !nodes && width == 1 && sum(graph != 0).value() < level.A.nnz();
+    if (filters) {
+      main += sum(step, 1);
+      step = multiply(step, M(graph));
+      main -= sum(step, 1);
     }
-    const Real weight = Real{4} / 3 / (level.radius / Real{1.05F});
-    const M correction = scale_rows((filtered ? *filtered : level.A) * tentative, -weight * level.inverse_diagonal);
-    return M(correction + tentative);
+    set_diagonal(step, main);
+    if (filters) step = prune(step);
+    return M(step * tentative);
   }
 
  private:
@@ -75,17 +80,19 @@ class Coarsening {
 
   /// Gram-Schmidt within each aggregate: its orthonormal vectors are the columns of the result, and the coefficients
   /// become the candidates of the next level. A vector that depends on the earlier ones leaves a column of zeros.
-  M fitted(const M& members, const Space<1, B, D>& coarse) {
+  M fitted(const Indices& member_of, const Space<1, B, D>& aggregates, const Space<1, B, D>& coarse) {
     const std::size_t width = candidates_.size();
-    const M sums = transpose(members);
+    const M members = selection_matrix<M>(member_of, ones(member_of.size()), aggregates), sums = transpose(members);
     std::vector<Vec> next(width, Vec(coarse));
     std::vector<M> places;  // from the coarse space, the entry of each aggregate that belongs to one candidate
-    Vec coefficient(members.domain()), before(members.domain());
+    Vec coefficient(aggregates), before(aggregates);
+    Indices place(aggregates), column(member_of.space());
     M tentative;
     for (std::size_t j = 0; j < width; ++j) {
-      Indices place(members.domain());
+      // Negative for a row without an aggregate.
+      column = member_of * std::ssize(candidates_) + static_cast<std::int64_t>(j);
       place = iota(place.size()) * std::ssize(candidates_) + static_cast<std::int64_t>(j);
-      places.push_back(selection_matrix<M>(place, coarse));
+      places.push_back(selection_matrix<M>(place, ones(place.size()), coarse));
       Vec& v = candidates_[j];
       const auto products_with = [&](const Vec& q) { coefficient = sums * multiply(conj(q), v); };
       const auto keep_as = [&](std::size_t i) { next[j] += transpose(places[i]) * coefficient; };
@@ -100,8 +107,8 @@ class Coarsening {
       coefficient = where(real(coefficient) > 16 * math::epsilon<Real> * real(before), sqrt(real(coefficient)), 0);
       keep_as(j);
       v = multiply(v, members * where(real(coefficient) > 0, divide(1, coefficient), 0));
-      const M columns(scale_rows(members, v));
-      tentative = j == 0 ? M(columns * places[j]) : M(tentative + columns * places[j]);
+      M columns = selection_matrix<M>(column, v, coarse);
+      tentative = j == 0 ? std::move(columns) : M(tentative + columns);
     }
     candidates_ = std::move(next);
     return tentative;

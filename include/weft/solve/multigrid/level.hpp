@@ -27,6 +27,7 @@ struct Level {
   /// How far rounding on the finer levels may have moved each diagonal entry. A null vector leaves no more than that.
   RealVec noise;
   Real radius = 0;  ///< of D⁻¹A, rather too large than too small
+  Real correction_weight = 1;
   mutable Vec b, x, other;
 
   /// For the values that A has now. `finer` is null on the first level.

@@ -109,13 +109,14 @@ class Multigrid {
 
   const Level& last_level() const { return levels_.back(); }
 
-  void add_level(M P) {
+  void add_level(M P, double correction_weight = 1) {
     Level& fine = levels_.back();
     if (P.rows() != fine.A.rows()) {
       detail::fail(
           {"prolongation ", levels_.size() - 1, " has ", P.rows(), " rows, but its level has ", fine.A.rows()});
     }
     fine.P = std::move(P);
+    fine.correction_weight = static_cast<typename Level::Real>(correction_weight);
     fine.R = adjoint(fine.P);
     levels_.emplace_back();
     project(levels_.size() - 1);
@@ -180,7 +181,7 @@ class Multigrid {
     const Level& coarse = levels_[l + 1];
     fuse(into(level.other) = b - level.A * level.x, into(coarse.b) = level.R * level.other);
     cycle(l + 1, coarse.b);
-    level.x += level.P * coarse.x;
+    level.x += level.correction_weight * (level.P * coarse.x);
     level.smooth(b, true, options_);
   }
 

@@ -23,6 +23,7 @@ struct AmgOptions {
   double strength = 0.1;  ///< a link counts if it is this strong, relative to the strongest of its nodes
   int max_levels = 25;
   std::int64_t rows_per_rank = 2000;  ///< a level with fewer moves onto fewer ranks
+  double over_correction = 1.2;       ///< the weight of each coarse correction
   MultigridOptions cycle{};
 };
 
@@ -43,6 +44,7 @@ inline void check_options(const AmgOptions& options, std::int64_t rows) {
     fail({"block_size must divide the ", rows, " rows, but is ", options.block_size});
   }
   if (!(options.strength >= 0 && options.strength <= 1)) fail({"strength must be from 0 to 1"});
+  if (!(options.over_correction > 0 && options.over_correction < 2)) fail({"over_correction must be between 0 and 2"});
   if (options.max_levels < 1) fail({"max_levels must be at least 1, but is ", options.max_levels});
   if (options.rows_per_rank < 1) fail({"rows_per_rank must be at least 1, but is ", options.rows_per_rank});
 }
