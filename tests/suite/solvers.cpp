@@ -189,11 +189,12 @@ TEST_CASE("solvers: an iteration takes few passes, allocates nothing, and on a d
       const auto cost = cost_of_100_iterations(method, jacobi);
       if (method == Method::cg) CHECK(cost.passes == 300);
       if (method == Method::bicgstab) CHECK(cost.passes == 500);
-      if (method == Method::gmres) CHECK(cost.passes <= 2000);
+      if (method == Method::gmres) CHECK(cost.passes <= 530);
       const int each = test::is_alone() ? 0 : 100;
       if (method == Method::cg) CHECK(cost.collectives == 2 * each);
       if (method == Method::cg) CHECK(cost.exchanges == each);
       if (method == Method::bicgstab) CHECK(cost.collectives == 4 * each);
+      if (method == Method::gmres) CHECK(cost.collectives <= 2.1 * each);
       CHECK(cost.allocations == 0);
       CHECK(cost.inspections == 0);
       if (test::on_device) CHECK(cost.waits <= (method == Method::gmres ? 20 : 5));

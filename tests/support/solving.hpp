@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <optional>
 
 #include "support/entries.hpp"
@@ -39,6 +40,20 @@ weft::SolveResult call(Method method, const auto& A, const auto& b, auto& x, con
 weft::SolveResult solve(Method method, const Csr<>& A, const Vec<>& b, Vec<>& x, const Options& options = {});
 weft::SolveResult solve(Method method, const Csr<Complex>& A, const Vec<Complex>& b, Vec<Complex>& x,
                         const Options& options = {});
+
+/// Any operator as one type, so that a solver is compiled once for all. `multiply` gets a y of zeros.
+struct Opaque {
+  Vec<>::space_type space;
+  std::function<void(const Vec<>& x, Vec<>& y)> multiply;
+
+  const auto& domain() const { return space; }
+  const auto& range() const { return space; }
+  void apply(weft::View<const Vec<>> x, weft::View<Vec<>> y) const {
+    Vec<> product(y.space());
+    multiply(x, product);
+    y = product;
+  }
+};
 
 /// ‖b − Ax‖ / ‖b‖ by a plain loop.
 inline double plain_residual(const Entries& A, const Numbers& b, const Numbers& x) {

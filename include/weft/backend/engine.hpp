@@ -15,6 +15,7 @@ namespace weft::detail {
 ///   copy, upload, download             (b, to, from, bytes): within its memory, from the host, to the host
 ///   run(b, pass, launch)               the loop and the epilogue of a pass
 ///   for_each(b, count, cost, f)        f(i) in any order, where a call touches about `cost` entries
+///   for_each_in_order(b, count, f)     f(i, wait), where wait(k) returns once the call for an earlier k has
 ///   exclusive_scan(b, data, count)     in place
 ///   fold_groups(b, count, length, f)   for each group g of about `length` terms, f.store(g, total), where the total is
 ///                                      f.add over f.share(g, lane, lanes) of some number of lanes
@@ -22,6 +23,7 @@ namespace weft::detail {
 ///   count_product_rows(b, left, right, counts)           the lengths of the rows of a product of sparse matrices
 ///   multiply_matrices(b, product)      the rest of that `MatrixProduct`
 ///   sample_products(b, product)        a `SampledProduct`
+///   inner_products(b, work), combine(b, work)            see `InnerProducts` and `Combinations`
 ///   TriangularSolver<T, Index>         made from sorted rows that hold just a triangle, and with solve(b, rhs, x)
 ///   is_recording(b)                    whether work is being captured into a graph, not run
 ///   Recording(b, work), replay()       devices only: the passes of `work`, kept to be queued again at little cost

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "weft/solve/driver.hpp"
+#include "weft/solve/judges.hpp"
 
 namespace weft {
 
@@ -16,29 +17,6 @@ struct BicgstabOptions {
 };
 
 namespace detail {
-
-/// The method divides by inner products. One that is no more than rounding error, given the norm of its vectors, is a
-/// breakdown.
-template <class Real, bool AfterUpdate>
-struct JudgeDivisor : Judge<Real> {
-  Real noise;
-
-  template <class T>
-  WEFT_FN std::int32_t operator()(T product, Real norm) const {
-    Outcome outcome = math::abs(product) <= noise * norm ? Outcome::breakdown : Outcome::running;
-    if (!math::is_finite(product) || !math::is_finite(norm)) outcome = Outcome::not_finite;
-    return AfterUpdate ? this->after_update(outcome) : this->before_update(outcome);
-  }
-};
-
-template <class Real>
-struct JudgeResidualAndRho : JudgeDivisor<Real, true> {
-  template <class T>
-  WEFT_FN std::int32_t operator()(Real estimate, T rho) const {
-    const std::int32_t stop = Judge<Real>::operator()(estimate);
-    return stop != 0 ? stop : JudgeDivisor<Real, true>::operator()(rho, estimate);
-  }
-};
 
 /// Preconditioned on the right. r holds the s of the literature between the two halves of an iteration.
 template <class Sys>

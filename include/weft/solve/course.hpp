@@ -42,10 +42,9 @@ class Course {
         aim_(target_),
         max_iterations_(limits.max_iterations.value_or(std::max<std::int64_t>(1000, 10 * unknowns))) {}
 
-  /// The result, if a solve with this true residual is over. Otherwise a cycle begins.
-  std::optional<SolveResult> judge(double r_norm) {
-    if (const std::optional<Status> status = status_at(r_norm))
-      return SolveResult{*status, iterations_, r_norm / b_norm_};
+  /// The status, if a solve with this true residual is over. Otherwise a cycle begins.
+  std::optional<Status> judge(double r_norm) {
+    if (const std::optional<Status> status = status_at(r_norm)) return status;
     // The recurrence had met its aim, so it has drifted from the truth.
     if (outcome_ == Outcome::small_residual) aim_ = std::min(aim_, estimate_) / 2;
     best_ = std::min(best_, r_norm);
@@ -75,6 +74,7 @@ class Course {
 
   void end_batch(Outcome outcome) { outcome_ = outcome; }
   Outcome outcome() const { return outcome_; }
+  std::int64_t iterations() const { return iterations_; }
   std::int64_t cycle_iterations() const { return cycle_iterations_; }
 
  private:

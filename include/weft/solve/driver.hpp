@@ -8,6 +8,7 @@
 
 #include "weft/solve/batches.hpp"
 #include "weft/solve/course.hpp"
+#include "weft/solve/nullspace.hpp"
 #include "weft/solve/system.hpp"
 
 /// What all iterative solvers do around their iterations. A `Method` is built from a `System` and has:
@@ -15,12 +16,16 @@
 ///   iterations_are_alike        whether `queue` does the same whatever the index of the iteration
 ///   residual()                  the vector in which it is given b - A x
 ///   cycle_length()              the most iterations between two restarts
+///   distance(r_norm, b_norm)    optional: what must meet the tolerance, in place of the norm of that residual
 ///   start(scale, norm)          begins from that residual, whose norm times `scale` is near 1
 ///   queue(iteration)            one iteration, which writes the scaled `estimate` and the `stop` word
 ///   finish(iterations, outcome) brings x up to date
 namespace weft::detail {
 
 inline constexpr std::int64_t never_restarts = std::numeric_limits<std::int64_t>::max();
+
+template <template <class> class Method>
+inline constexpr bool takes_rectangles = false;
 
 /// A power of two near 1 / norm. Multiplying by it rounds nothing, and keeps squares of the residual within range.
 template <class Real>
@@ -51,25 +56,58 @@ SolveResult iterate(const Sys& system, View<const Rhs> b, const Limits& limits, 
   }
 
   Method<Sys> method(system, parameters...);
-  Course course(limits, b_norm, Sys::epsilon, b.size());
+  Course course(limits, b_norm, Sys::epsilon, system.x.size());
   while (true) {
     auto& r = method.residual();
     r = b - system.A * system.x;
     const Real r_norm = norm(r);
-    if (const auto result = course.judge(r_norm)) return *result;
-    run_cycle(method, system, course, r_norm);
+    Real distance = r_norm;
+    if constexpr (requires { method.distance(r_norm, b_norm); }) distance = method.distance(r_norm, b_norm);
+    if (const auto status = course.judge(distance)) return {*status, course.iterations(), double{r_norm} / b_norm};
+    run_cycle(method, system, course, distance);
   }
 }
 
+/// Solves for the part of b that A can reach, and then judges x by all of b.
+template <template <class> class Method, class Op, class Null, class Vec, class M, class Rhs, class... Parameters>
+SolveResult iterate(const System<WithNullspace<Op, Null>, Vec, M>& system, View<const Rhs> b, const Limits& limits,
+                    Parameters... parameters) {
+  using Sys = System<WithNullspace<Op, Null>, Vec, M>;
+  const auto& A = held(system.A.op);
+  const double b_norm = norm(b).value();
+  Vec reachable = system.work_vector();
+  reachable = b;
+  system.A.project(reachable);
+  const double target = std::max(limits.rtol.value_or(std::sqrt(double{Sys::epsilon})) * b_norm, limits.atol);
+  const double share = norm(b - reachable).value() / target;
+  const Limits inner{0.0, share < 1 ? target * std::sqrt(1 - share * share) : target, limits.max_iterations,
+                     limits.monitor};
+  const auto solve_with = [&]<class Preconditioner>(const Preconditioner& preconditioner) {
+    return iterate<Method>(System<std::remove_cvref_t<decltype(A)>, Vec, Preconditioner>{A, system.x, preconditioner},
+                           View<const Vec>(reachable), inner, parameters...);
+  };
+  SolveResult result;
+  if constexpr (Sys::preconditioner_fuses) {
+    result = solve_with(system.M);
+  } else {
+    result = solve_with(Projected<WithNullspace<Op, Null>, M>{system.A, system.M});
+  }
+  system.A.project(system.x);
+  const double r_norm = norm(b - A * system.x).value();
+  if (result.converged() && !(r_norm <= target)) result.status = Status::stagnated;
+  result.residual = b_norm != 0 ? r_norm / b_norm : 0;
+  return result;
+}
+
 WEFT_COLD inline void check_system(const char* solver, const OperatorShape& a, const OperatorShape& m, std::int64_t b,
-                                   std::int64_t x) {
+                                   std::int64_t x, bool takes_rectangles) {
   const auto mismatch = [&](const char* name, std::span<const std::int64_t> shape) {
     fail({"shapes do not match in ", solver, ": A is ", shape_text(a), " and ", name, " is ", shape_text(shape)});
   };
-  if (a[0] != a[1]) fail({solver, " needs a square operator, but A is ", shape_text(a)});
+  if (a[0] != a[1] && !takes_rectangles) fail({solver, " needs a square operator, but A is ", shape_text(a)});
   if (b != a[0]) mismatch("b", {&b, 1});
   if (x != a[1]) mismatch("x", {&x, 1});
-  if (m != a) mismatch("the preconditioner", m);
+  if (m != OperatorShape{x, x}) mismatch("the preconditioner", m);
 }
 
 /// Checks the arguments of a solver and brings them to one form.
@@ -81,7 +119,7 @@ SolveResult solve(const char* solver, const Op& A, Rhs&& b, X&& x, const Limits&
   static_assert(Floating<compute_of<X>>, "weft: a solver needs a floating-point x");
   using Vec = array_for<X>;
   limits.check();
-  OperatorShape m_shape = shape_of(A);
+  OperatorShape m_shape{A.domain().size(), A.domain().size()};
   if constexpr (Operator<M>) m_shape = shape_of(preconditioner);
 
   // b is read at each restart, so it has to be in memory and to stay as it is.
@@ -99,7 +137,8 @@ SolveResult solve(const char* solver, const Op& A, Rhs&& b, X&& x, const Limits&
   }();
 
   const bool adopts = role_of<X>() == Role::container && x.size() == 0;
-  check_system(solver, shape_of(A), m_shape, rhs.size(), adopts ? A.domain().size() : x.size());
+  check_system(solver, shape_of(A), m_shape, rhs.size(), adopts ? A.domain().size() : x.size(),
+               takes_rectangles<Method>);
   if constexpr (role_of<X>() == Role::container) {
     if (adopts) x = Vec(A.domain());
   }

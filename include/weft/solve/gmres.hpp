@@ -4,11 +4,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
+#include "weft/dense/vector_lists.hpp"
 #include "weft/solve/driver.hpp"
-#include "weft/solve/least_squares.hpp"
+#include "weft/solve/hessenberg.hpp"
+#include "weft/solve/judges.hpp"
 
 namespace weft {
 
@@ -22,26 +25,7 @@ struct GmresOptions {
 
 namespace detail {
 
-struct Hypotenuse {
-  template <class A, class B>
-  WEFT_FN auto operator()(A a, B b) const {
-    return std::hypot(math::abs(a), math::abs(b));
-  }
-};
-
-/// A pivot that is no more than the rounding error of its column means that the operator is singular on the basis.
-template <class Real>
-struct JudgePivot : Judge<Real> {
-  Real noise;
-
-  WEFT_FN std::int32_t operator()(Real estimate, Real pivot, Real above_pivot) const {
-    if (!math::is_finite(pivot) || !math::is_finite(above_pivot)) return this->before_update(Outcome::not_finite);
-    return pivot <= noise * above_pivot ? this->before_update(Outcome::breakdown) : Judge<Real>::operator()(estimate);
-  }
-};
-
-/// Modified Gram-Schmidt, preconditioned on the right. Each pass removes one direction from the new vector and measures
-/// the next, and its epilogue applies one of the earlier rotations to the new column.
+/// Preconditioned on the right. A step sweeps over the basis twice and has two collectives, however long the basis is.
 template <class Sys>
 class Gmres {
   using Real = typename Sys::Real;
@@ -52,12 +36,14 @@ class Gmres {
  public:
   static constexpr bool iterations_are_alike = false;
 
-  Gmres(const Sys& system, std::int64_t restart)
+  /// If it `is_flexible`, it keeps each preconditioned vector, and so needs no preconditioner to be linear.
+  Gmres(const Sys& system, std::int64_t restart, bool is_flexible)
       : system_(system),
         restart_(std::min(restart, system.x.size())),
-        small_(system.x.space().backend()),
-        y(stores_y ? system.work_vector() : Vector()) {
+        is_flexible_(is_flexible && stores_y),
+        small_(system.x.space().backend()) {
     basis_.push_back(system.work_vector());
+    preconditioned_.push_back(stores_y ? system.work_vector() : Vector());
   }
 
   auto& residual() { return basis_.front(); }
@@ -72,58 +58,60 @@ class Gmres {
   void queue(const Iteration<Real, Backend>& it) {
     const std::int64_t j = it.index;
     if (std::ssize(basis_) < j + 2) basis_.push_back(system_.work_vector());
+    if (is_flexible_ && std::ssize(preconditioned_) < j + 1) preconditioned_.push_back(system_.work_vector());
     small_.reserve_column(j);
-    Vector& w = v(j + 1);
+    const std::span<Vector> basis = first(basis_, j + 1), newest = first(basis_, j + 2).last(2);
+    Vector &v = newest[0], &w = newest[1], &y = preconditioned_.data()[is_flexible_ ? j : 0];
 
-    it.fuse(into(v(j)) /= length,                                                      //
-            system_.template precondition<stores_y>(y, v(j)),                          //
-            into(w) = system_.A * system_.template preconditioned<stores_y>(y, v(j)),  //
-            into(h) = dot(v(0), w),                                                    //
-            into(carry) = h,                                                           //
-            into(above_pivot) = Real{0});
-    for (std::int64_t i = 0; i < j; ++i) {
-      const auto c = small_.cosine(i), s = small_.sine(i), entry = small_.triangle(i, j);
-      it.fuse(into(w) -= h * v(i),                    //
-              into(h) = dot(v(i + 1), w),             //
-              into(entry) = conj(c) * carry + s * h,  //
-              into(carry) = c * h - s * carry,        //
-              into(above_pivot) = maximum(above_pivot, abs(entry)));
-    }
-    const auto c = small_.cosine(j), s = small_.sine(j);
-    it.fuse(into(w) -= h * v(j),                                     //
-            into(length) = norm(w),                                  //
-            into(pivot) = elementwise(Hypotenuse{}, carry, length),  //
-            into(small_.triangle(j, j)) = pivot,                     //
-            into(c) = carry / pivot,                                 //
-            into(s) = length / pivot,                                //
-            into(small_.rhs(j)) = conj(c) * remainder,               //
-            into(remainder) *= -real(s),                             //
-            into(it.estimate) = abs(remainder),                      //
-            into(it.stop) = elementwise(JudgePivot<Real>{it.judge, Sys::epsilon}, it.estimate, pivot, above_pivot));
+    it.fuse(into(v) /= length,                              //
+            system_.template precondition<stores_y>(y, v),  //
+            into(w) = system_.A * system_.template preconditioned<stores_y>(y, v));
+    Lists<Vector>::queue_inner_products(basis, newest, small_.products(), it.stop_word);
+    Lists<Vector>::queue_addition(w, basis, small_.queue_column(j, it.stop_word), it.stop_word);
+
+    const auto steps = small_.steps();
+    const auto c = small_.at(steps.cosine(j)), s = small_.at(steps.sine(j)), last = small_.at(steps.column(j) + j);
+    const JudgePivot<Real> judge_pivot{it.judge, Sys::epsilon};
+    it.fuse(into(length) = norm(w),                                 //
+            into(pivot) = elementwise(Hypotenuse{}, last, length),  //
+            into(c) = last / pivot,                                 //
+            into(s) = length / pivot,                               //
+            into(last) = pivot,                                     //
+            into(small_.at(steps.rhs(j))) = conj(c) * remainder,    //
+            into(remainder) *= -real(s),                            //
+            into(it.estimate) = abs(remainder),                     //
+            into(it.stop) = elementwise(judge_pivot, pivot, real(small_.at(steps.largest(j)))),
+            into(it.stop) = where(it.stop != 0, it.stop, elementwise(it.judge, it.estimate)));
   }
 
   void finish(std::int64_t iterations, Outcome /*outcome*/) {
     if (iterations == 0) return;
-    const auto coefficients = small_.solve(iterations);
-    Vector& update = v(iterations);
-    update = coefficients[0] * v(0);
-    for (std::int64_t i = 1; i < iterations; ++i) update += coefficients.data()[i] * v(i);
-    fuse(system_.template precondition<stores_y>(y, update),
-         into(system_.x) += unscale_ * system_.template preconditioned<stores_y>(y, update));
+    Vector &update = basis_.data()[iterations], &y = preconditioned_.front();
+    Lists<Vector>::combine({&update, 1}, first(is_flexible_ ? preconditioned_ : basis_, iterations),
+                           small_.solve(iterations));
+    const bool preconditions = stores_y && !is_flexible_;
+    if (preconditions) fuse(system_.template precondition<stores_y>(y, update));
+    system_.x += unscale_ * (preconditions ? y : update);
   }
 
  private:
-  Vector& v(std::int64_t i) { return basis_[static_cast<std::size_t>(i)]; }
+  static std::span<Vector> first(std::vector<Vector>& list, std::int64_t count) {
+    return {list.data(), static_cast<std::size_t>(count)};
+  }
 
   const Sys& system_;
   std::int64_t restart_;
+  bool is_flexible_;
   Real unscale_ = 1;
   RotatedHessenberg<typename Sys::T, Backend> small_;
-  std::vector<Vector> basis_;
-  Vector y;
-  scalar_t<Vector> h, carry;
-  Scalar<Real, Backend> length, pivot, above_pivot, remainder;
+  std::vector<Vector> basis_, preconditioned_;
+  Scalar<Real, Backend> length, pivot, remainder;
 };
+
+inline std::int64_t checked_restart(const GmresOptions& options) {
+  if (options.restart < 1) fail({"restart must be at least 1, but is ", options.restart});
+  return options.restart;
+}
 
 }  // namespace detail
 
@@ -131,14 +119,27 @@ class Gmres {
 template <LinearOperator Op, detail::ArrayExpression Rhs, detail::Dense X,
           detail::Preconditioner M = detail::NoPreconditioner>
 SolveResult gmres(const Op& A, Rhs&& b, X&& x, const GmresOptions& options = {}, const M& preconditioner = {}) {
-  if (options.restart < 1) detail::fail({"restart must be at least 1, but is ", options.restart});
   return detail::solve<detail::Gmres>("gmres", A, std::forward<Rhs>(b), std::forward<X>(x), detail::Limits::of(options),
-                                      preconditioner, options.restart);
+                                      preconditioner, detail::checked_restart(options), false);
 }
 
 template <LinearOperator Op, detail::ArrayExpression Rhs, detail::Dense X, LinearOperator M>
 SolveResult gmres(const Op& A, Rhs&& b, X&& x, const M& preconditioner) {
   return gmres(A, std::forward<Rhs>(b), std::forward<X>(x), {}, preconditioner);
+}
+
+/// The same for a preconditioner that may differ from one call to the next, such as an inner solve.
+template <LinearOperator Op, detail::ArrayExpression Rhs, detail::Dense X,
+          detail::Preconditioner M = detail::NoPreconditioner>
+SolveResult fgmres(const Op& A, Rhs&& b, X&& x, const GmresOptions& options = {}, const M& preconditioner = {}) {
+  return detail::solve<detail::Gmres>("fgmres", A, std::forward<Rhs>(b), std::forward<X>(x),
+                                      detail::Limits::of(options), preconditioner, detail::checked_restart(options),
+                                      true);
+}
+
+template <LinearOperator Op, detail::ArrayExpression Rhs, detail::Dense X, LinearOperator M>
+SolveResult fgmres(const Op& A, Rhs&& b, X&& x, const M& preconditioner) {
+  return fgmres(A, std::forward<Rhs>(b), std::forward<X>(x), {}, preconditioner);
 }
 
 }  // namespace weft

@@ -8,6 +8,18 @@
 #include "weft/sparse/inverse_diagonal.hpp"
 
 namespace weft {
+namespace detail {
+
+template <SparseMatrix M>
+auto checked_inverse_diagonal(const char* user, const M& A) {
+  check_square(user, shape_of(A));
+  return inverse_diagonal_of(A, [&](std::int64_t row) {
+    fail({user, " cannot divide by the diagonal entry of row ", row,
+          ": it is missing, zero, not finite or too close to zero (rows count from 0)"});
+  });
+}
+
+}  // namespace detail
 
 /// The preconditioner that divides by the diagonal of a sparse matrix, as it was when given. Solvers fuse it into their
 /// passes. Write `Jacobi(A)`: `Vec` is deduced.
@@ -22,12 +34,7 @@ class Jacobi : public detail::AppliedAsFormula<Jacobi<Vec>> {
   /// Takes the diagonal again. If this throws, the preconditioner is as it was.
   template <detail::SparseMatrix M>
   void update(const M& A) {
-    if (A.rows() != A.cols())
-      detail::fail({"Jacobi needs a square matrix, but A is ", detail::shape_text(detail::shape_of(A))});
-    Vec inverse = detail::inverse_diagonal_of(A, [](std::int64_t row) {
-      detail::fail({"Jacobi cannot divide by the diagonal entry of row ", row,
-                    ": it is missing, zero, not finite or too close to zero (rows count from 0)"});
-    });
+    Vec inverse = detail::checked_inverse_diagonal("Jacobi", A);
     // A copy keeps the address, which a captured graph may refer to.
     if (inverse_.space() == inverse.space()) {
       inverse_ = inverse;

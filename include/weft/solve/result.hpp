@@ -15,7 +15,7 @@ enum class Status : std::uint8_t {
   iteration_limit,  ///< `max_iterations` did not suffice
   stagnated,        ///< restarting stopped reducing the residual
   breakdown,        ///< the method would divide by zero, and restarting did not help
-  indefinite,       ///< CG found that the operator or the preconditioner is not definite
+  indefinite,       ///< the method found that an operator is not definite, as it has to be
   not_finite,       ///< a NaN or an infinity appeared
 };
 

@@ -51,6 +51,15 @@ struct System {
     }
   }
 
+  /// `adjoint(A * M) * v`, as a formula.
+  auto adjoint_product(const Vec& v) const {
+    if constexpr (is_preconditioned) {
+      return adjoint(M) * (adjoint(A) * v);
+    } else {
+      return adjoint(A) * v;
+    }
+  }
+
   /// The statement `z = M * v`, if `Stores`.
   template <bool Stores>
   auto precondition([[maybe_unused]] Vec& z, [[maybe_unused]] const Vec& v) const {

@@ -27,6 +27,37 @@ struct LacksPivot {
   }
 };
 
+/// A triangle in one rank's memory, ready to be solved with. It holds no diagonal if that is a unit one.
+template <class T, class B, class Index>
+class Triangle {
+  using Solver = typename Engine<B>::template TriangularSolver<T, Index>;
+
+ public:
+  Triangle(const B& backend, typename Structure<Index>::Pointer structure, Held<T> values, bool is_lower,
+           bool has_unit_diagonal)
+      : structure_(std::move(structure)),
+        values_(std::move(values)),
+        is_lower_(is_lower),
+        has_unit_diagonal_(has_unit_diagonal),
+        solver_(backend, structure_->at, values_.data, is_lower, has_unit_diagonal) {}
+
+  void solve(const B& backend, const T* b, T* x) const { solver_.solve(backend, b, x); }
+
+  Triangle adjoint(const B& backend) const {
+    const auto& transpose = structure_->transpose(backend);
+    Buffer<T> values(backend, structure_->at.entries);
+    Engine<B>::for_each(backend, structure_->at.entries, 2,
+                        RenewCopy<T, Index, true>{values_.data, transpose.order.data(), values.data(), false});
+    return {backend, transpose.structure, std::move(values), !is_lower_, has_unit_diagonal_};
+  }
+
+ private:
+  typename Structure<Index>::Pointer structure_;
+  Held<T> values_;
+  bool is_lower_, has_unit_diagonal_;
+  Solver solver_;
+};
+
 /// Solves with a triangle of a matrix. A rank solves with the block of its own rows and columns, when the ranks that
 /// the rest of its rows refer to have had their turn.
 template <class T, class B, class D, class Index>
@@ -49,10 +80,9 @@ class TriangularInverse {
     }
     on_all_ranks(triangle.frame.ranks(), [&] {
       if (!has_unit_diagonal) check_pivots(triangle);
-      state->solver.emplace(site.backend(), triangle.at(), triangle.values.data, is_lower, has_unit_diagonal);
+      state->solver.emplace(site.backend(), triangle.structure, std::move(triangle.values), is_lower,
+                            has_unit_diagonal);
     });
-    state->structure = triangle.structure;
-    state->values = std::move(triangle.values);
     state_ = state;
   }
 
@@ -83,9 +113,7 @@ class TriangularInverse {
 
  private:
   struct State {
-    typename Structure<Global>::Pointer structure;
-    Held<T> values;
-    std::optional<typename Engine<B>::template TriangularSolver<T, Global>> solver;
+    std::optional<Triangle<T, B, Global>> solver;
     Csr<host_t<T>, B, D, Index> rest;  ///< the entries in other ranks' columns
   };
 
@@ -108,7 +136,7 @@ auto triangular_inverse(const E& e, bool is_lower, bool has_unit_diagonal) {
   using T = compute_of<values_of<E>>;
   static_assert(Floating<T>, "weft: a triangular solve needs a floating-point matrix");
   const OperatorShape shape = shape_of(e);
-  if (shape[0] != shape[1]) fail({"a triangular solve needs a square matrix, but A is ", shape_text(shape)});
+  check_square("a triangular solve", shape);
   return at_site_of(first_matrix(e), [&](site_for<M> site) {
     const std::int64_t nearest = has_unit_diagonal ? 1 : 0;
     return TriangularInverse<T, typename M::backend_type, typename M::distribution_type, typename M::index_type>(

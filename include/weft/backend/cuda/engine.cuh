@@ -5,12 +5,14 @@
 
 #include "weft/backend/cuda/algorithms.cuh"
 #include "weft/backend/cuda/groups.cuh"
+#include "weft/backend/cuda/in_order.cuh"
 #include "weft/backend/cuda/launch.cuh"
 #include "weft/backend/cuda/matrix_product.cuh"
 #include "weft/backend/cuda/recording.cuh"
 #include "weft/backend/cuda/sampled_product.cuh"
 #include "weft/backend/cuda/sort.cuh"
 #include "weft/backend/cuda/triangular.cuh"
+#include "weft/backend/cuda/vector_lists.cuh"
 
 namespace weft::detail {
 
@@ -72,6 +74,11 @@ struct Engine<Cuda> {
     gpu::for_each(b, count, f);
   }
 
+  template <class F>
+  static void for_each_in_order(const Cuda& b, std::int64_t count, const F& f) {
+    gpu::for_each_in_order(b, count, f);
+  }
+
   template <class T>
   static void exclusive_scan(const Cuda& b, T* data, std::int64_t count) {
     gpu::exclusive_scan(b, data, count);
@@ -102,6 +109,16 @@ struct Engine<Cuda> {
   template <class Product>
   static void sample_products(const Cuda& b, const Product& product) {
     gpu::sample_products(b, product);
+  }
+
+  template <class T, class S>
+  static void inner_products(const Cuda& b, const InnerProducts<T, S>& work) {
+    gpu::inner_products(b, work);
+  }
+
+  template <class T, class S>
+  static void combine(const Cuda& b, const Combinations<T, S>& work) {
+    gpu::combine(b, work);
   }
 
   template <class T, class Index>

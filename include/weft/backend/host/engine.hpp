@@ -12,6 +12,7 @@
 #include "weft/backend/host/sampled_product.hpp"
 #include "weft/backend/host/sort.hpp"
 #include "weft/backend/host/triangular.hpp"
+#include "weft/backend/host/vector_lists.hpp"
 
 namespace weft::detail::host {
 
@@ -47,6 +48,11 @@ struct SharedMemoryEngine {
     });
   }
 
+  template <class F>
+  static void for_each_in_order(const B&, std::int64_t count, const F& f) {
+    for (std::int64_t i = 0; i < count; ++i) f(i, [](std::int64_t) {});
+  }
+
   template <class T>
   static void exclusive_scan(const B&, T* data, std::int64_t count) {
     T sum = 0;
@@ -78,6 +84,16 @@ struct SharedMemoryEngine {
   template <class Product>
   static void sample_products(const B&, const Product& product) {
     host::sample_products<Threads>(product);
+  }
+
+  template <class T, class S>
+  static void inner_products(const B& b, const InnerProducts<T, S>& work) {
+    host::inner_products<Threads>(b, work);
+  }
+
+  template <class T, class S>
+  static void combine(const B&, const Combinations<T, S>& work) {
+    host::combine<Threads>(work);
   }
 
   template <class T, class Index>

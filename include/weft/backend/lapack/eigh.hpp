@@ -1,0 +1,38 @@
+#pragma once
+
+#include <complex>
+#include <cstddef>
+#include <vector>
+
+// Otherwise <lapacke.h> includes C's <complex.h>, which defines a macro named I.
+#ifndef lapack_complex_float
+#define lapack_complex_float std::complex<float>
+#endif
+#ifndef lapack_complex_double
+#define lapack_complex_double std::complex<double>
+#endif
+#include <lapacke.h>
+
+#include "weft/core/error.hpp"
+#include "weft/core/small_matrix.hpp"
+
+namespace weft::detail {
+
+/// The eigenvalues, in ascending order, of the Hermitian matrix with this upper triangle, which becomes its vectors.
+template <class W>
+std::vector<double> diagonalise(SmallMatrix<W>& matrix) {
+  std::vector<double> values(static_cast<std::size_t>(matrix.rows));
+  if (values.empty()) return values;
+  const auto n = static_cast<lapack_int>(matrix.rows);
+  lapack_int info = 0;
+  if constexpr (Complex<W>) {
+    auto* const entries = reinterpret_cast<lapack_complex_double*>(matrix.values.data());
+    info = LAPACKE_zheev(LAPACK_COL_MAJOR, 'V', 'U', n, entries, n, values.data());
+  } else {
+    info = LAPACKE_dsyev(LAPACK_COL_MAJOR, 'V', 'U', n, matrix.values.data(), n, values.data());
+  }
+  if (info != 0) fail({"LAPACK could not diagonalise a matrix of order ", n, "; its code is ", info});
+  return values;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <utility>
+#include <vector>
+
+#include "weft/solve/basis.hpp"
+#include "weft/solve/course.hpp"
+
+namespace weft {
+
+/// The end of the spectrum that is wanted.
+enum class Which : std::uint8_t { largest_magnitude, largest, smallest };
+
+/// `residual` is the largest ‖A x − λ x‖, recomputed from the pairs that are returned.
+template <class Vec>
+struct [[nodiscard("a solve can fail; look at converged()")]] EigenResult : SolveResult {
+  std::vector<real_t<Vec>> values;  ///< ascending
+  std::vector<Vec> vectors;         ///< orthonormal
+};
+
+namespace detail {
+
+/// When the residual of an eigenpair is small enough.
+struct EigenTolerance {
+  double rtol, atol, epsilon;
+  double operator_norm = 0;  ///< the best lower bound so far
+
+  template <class Options>
+  EigenTolerance(const Options& options, double unit)
+      : rtol(options.rtol.value_or(std::sqrt(unit))), atol(options.atol), epsilon(unit) {
+    Limits{options.rtol, options.atol, options.max_iterations, {}}.check();
+  }
+
+  void observe(double magnitude) { operator_norm = std::max(operator_norm, std::abs(magnitude)); }
+
+  /// Rounding alone leaves a residual of some epsilon times the norm, however small the eigenvalue is.
+  double operator()(double value) const {
+    return std::max({rtol * std::abs(value), atol, 100 * epsilon * operator_norm});
+  }
+};
+
+inline void check_count(const char* solver, std::int64_t k, std::int64_t most) {
+  if (k < 0 || k > most) fail({solver, " can find from 0 to ", most, " values of this operator, but k is ", k});
+}
+
+/// The larger, the more wanted.
+inline double merit(Which which, double value) {
+  return which == Which::largest_magnitude ? std::abs(value) : which == Which::largest ? value : -value;
+}
+
+/// Sorts the pairs and measures their residuals. A status of `converged` stays only if those bear it out.
+template <class Vec>
+void conclude(EigenResult<Vec>& result, Product<Vec> multiply_by_a, const EigenTolerance& tolerance) {
+  for (std::size_t k = 0; k < result.values.size(); ++k) {
+    const auto least = std::min_element(result.values.data() + k, result.values.data() + result.values.size());
+    std::swap(result.vectors[k], result.vectors.data()[least - result.values.data()]);
+    std::swap(result.values[k], *least);
+    Vec product(Access{}, result.vectors[k].space());
+    multiply_by_a(result.vectors[k], product);
+    const double residual = norm(product - result.values[k] * result.vectors[k]).value();
+    if (!(residual <= result.residual)) result.residual = residual;
+    if (!(residual <= tolerance(result.values[k])) && result.converged()) result.status = Status::stagnated;
+  }
+  if (result.status == Status::not_finite) result.residual = std::numeric_limits<double>::quiet_NaN();
+}
+
+}  // namespace detail
+}  // namespace weft
