@@ -15,7 +15,7 @@ endif()
 
 weft_add_program(demo SOURCES ${demo_source} LINK weft::openmp)
 weft_add_program(weft-solve LINK weft::openmp weft::io
-                 SOURCES weft-solve/main.cpp weft-solve/options.cpp weft-solve/on_serial.cpp weft-solve/on_openmp.cpp
+                 SOURCES weft-solve/main.cpp weft-solve/options.cpp weft-solve/plot.cpp weft-solve/on_openmp.cpp
                          ${cuda_part} ${job_part})
 target_compile_definitions(weft-solve PRIVATE WEFT_SOLVE_VERSION="${PROJECT_VERSION}")
 if(TARGET weft::mpi)
@@ -47,6 +47,12 @@ weft_add_example(power_iteration power_iteration.cpp)
 weft_add_example(poisson poisson.cpp)
 weft_add_example(factorization factorization/main.cpp)
 weft_add_example(pagerank pagerank/main.cpp)
+weft_add_example(multigrid multigrid/main.cpp)
+weft_add_example(heat heat.cpp)
+if(TARGET weft::lapack)
+  weft_add_example(rydberg rydberg/main.cpp)
+  target_link_libraries(example_rydberg PRIVATE weft::lapack)
+endif()
 
 find_package(Eigen3 3.4 QUIET NO_MODULE)
 if(Eigen3_FOUND)

@@ -40,8 +40,9 @@ Request make_request(const Options& options) {
   Request request{options};
   if (!options.matrix.empty()) {
     const Info A = head_of(options.matrix);
-    if (options.solves && A.rows != A.cols) {
-      throw std::runtime_error(options.matrix + ": the matrix must be square, but is " + shape(A));
+    if (options.solves && A.rows != A.cols && options.solver != Solver::lsqr) {
+      throw std::runtime_error(options.matrix + ": the matrix must be square, but is " + shape(A) +
+                               "; for least squares, use --solver lsqr");
     }
     request.is_complex = A.field == Info::Field::complex;
     if (!is_self_adjoint(A)) request.method = Solver::gmres;
@@ -52,9 +53,7 @@ Request make_request(const Options& options) {
 }
 
 bool solve(const Request& request) {
-  if (request.backend == Backend::serial) return solve_on_serial(request);
-  if (request.backend == Backend::openmp) return solve_on_openmp(request);
-  return solve_on_cuda(request);
+  return request.backend == Backend::cuda ? solve_on_cuda(request) : solve_on_openmp(request);
 }
 
 ExitStatus run(const Options& options) {

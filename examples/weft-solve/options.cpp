@@ -21,23 +21,28 @@ Problem:
   --output FILE       write x here, compressed if the name ends in .gz
 
 Method:
-  --solver NAME       cg, bicgstab or gmres (default: cg if A is declared real symmetric
-                      or Hermitian, else gmres)
-  --precond NAME      none or jacobi (default)
+  --solver NAME       cg, single-reduction-cg, minres, bicgstab, bicg, cgs, gmres, fgmres,
+                      or lsqr for least squares (default: cg if A is declared real
+                      symmetric or Hermitian, else gmres)
+  --precond NAME      none, jacobi, block-jacobi, chebyshev, ilu0, ic0 or amg
+                      (default: jacobi, but none for lsqr)
+  --block-size N      of block-jacobi (default: 4), or the unknowns of a node for amg
   --rtol NUMBER       stop at |b - A x| <= NUMBER |b| (default: about 1e-8; 3e-4 in single)
   --max-iterations N  give up after N iterations
-  --restart N         restart gmres every N iterations (default: 30)
+  --restart N         restart gmres or fgmres every N iterations (default: 30)
 
 Machine:
   --backend NAME      serial, openmp (default) or cuda
-  --precision NAME    double (default), single, or mixed: A in single, the rest in double
+  --precision NAME    double (default); single; mixed: A in single, the rest in double; or
+                      refined: solves in single, repeated to the accuracy of double
   --partition NAME    under mpirun, give each rank as many rows (even, the default) or as
                       many entries of the file (balanced)
 
 Other:
   --spy FILE.svg      draw the pattern of A, which may be rectangular; solve too only if
-                      --rhs, --output, --explain or an option of the method is given
-  --explain           also show the passes over memory and the layout of A
+                      --rhs, --output, --plot, --explain or an option of the method is given
+  --plot FILE.svg     draw the residual of each iteration
+  --explain           also show the passes over memory, the layout of A and the levels of amg
   -h, --help          show this text
   --version           show the version
 
@@ -47,10 +52,11 @@ Exit status: 0 converged or only drawn, 1 not converged, 2 wrong command line, 3
 namespace {
 
 // In the order of the enumerations.
-constexpr std::array solver_names{"cg", "bicgstab", "gmres"};
-constexpr std::array preconditioner_names{"none", "jacobi"};
+constexpr std::array solver_names{"cg",  "single-reduction-cg", "minres", "bicgstab", "bicg", "cgs", "gmres", "fgmres",
+                                  "lsqr"};
+constexpr std::array preconditioner_names{"none", "jacobi", "block-jacobi", "chebyshev", "ilu0", "ic0", "amg"};
 constexpr std::array backend_names{"serial", "openmp", "cuda"};
-constexpr std::array precision_names{"double", "single", "mixed"};
+constexpr std::array precision_names{"double", "single", "mixed", "refined"};
 constexpr std::array partition_names{"even", "balanced"};
 
 /// Walks the command line. An option's value follows it after a space or an equals sign.
@@ -143,8 +149,8 @@ std::vector<std::int64_t> grid(Arguments& arguments) {
 }
 
 bool is_about_solving(const std::string& option) {
-  constexpr std::array options{"--rhs",     "--output", "--explain",        "--solver",
-                               "--precond", "--rtol",   "--max-iterations", "--restart"};
+  constexpr std::array options{"--rhs",  "--output",         "--explain", "--solver",     "--precond",
+                               "--rtol", "--max-iterations", "--restart", "--block-size", "--plot"};
   return std::find(options.begin(), options.end(), option) != options.end();
 }
 
@@ -157,6 +163,10 @@ void apply(const std::string& option, Arguments& arguments, Options& options) {
     options.output = arguments.value();
   } else if (option == "--spy") {
     options.spy = arguments.value();
+  } else if (option == "--plot") {
+    options.plot = arguments.value();
+  } else if (option == "--block-size") {
+    options.block_size = at_least(1, arguments, "a whole number of at least 1");
   } else if (option == "--solver") {
     options.solver = choice<Solver>(arguments, solver_names);
   } else if (option == "--precond") {
@@ -182,6 +192,24 @@ void apply(const std::string& option, Arguments& arguments, Options& options) {
   } else {
     throw UsageError("unknown option " + option);
   }
+}
+
+/// Fills in what one option implies for another, and refuses what does not go together.
+void reconcile(Options& options) {
+  if (options.restart && !options.solver) options.solver = Solver::gmres;
+  if (options.restart && options.solver != Solver::gmres && options.solver != Solver::fgmres) {
+    throw UsageError("--restart is only for gmres and fgmres");
+  }
+  const bool is_lsqr = options.solver == Solver::lsqr;
+  if (!options.preconditioner) options.preconditioner = is_lsqr ? Preconditioner::none : Preconditioner::jacobi;
+  const bool is_amg = options.preconditioner == Preconditioner::amg;
+  if (options.block_size && !is_amg && options.preconditioner != Preconditioner::block_jacobi) {
+    throw UsageError("--block-size is only for block-jacobi and amg");
+  }
+  if (is_amg && (is_lsqr || options.solver == Solver::bicg)) {
+    throw UsageError("bicg and lsqr need the adjoint of the preconditioner, which amg does not have");
+  }
+  if (is_lsqr && options.precision == Precision::refined) throw UsageError("--precision refined is not for lsqr");
 }
 
 }  // namespace
@@ -211,10 +239,7 @@ Options parse_options(std::span<char* const> words) {
 
   if (options.matrix.empty() == options.grid.empty()) throw UsageError("give either a matrix file or --laplacian");
   options.solves = options.spy.empty() || asks_to_solve;
-  if (options.restart) {
-    if (options.solver.value_or(Solver::gmres) != Solver::gmres) throw UsageError("--restart is only for gmres");
-    options.solver = Solver::gmres;
-  }
+  reconcile(options);
   return options;
 }
 

@@ -5,7 +5,6 @@
 #include <chrono>
 #include <cstdint>
 #include <cstdio>
-#include <functional>
 
 namespace weft_solve {
 
@@ -19,23 +18,19 @@ class ProgressLine {
     if (visible_) std::fputs("\r\033[K", stderr);
   }
 
-  /// Empty unless standard error is a terminal, so that logs stay clean.
-  std::function<void(std::int64_t, double)> monitor() {
-    if (!isatty(STDERR_FILENO)) return {};
-    return [this](std::int64_t iteration, double residual) { show(iteration, residual); };
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-
+  /// Only on a terminal, so that logs stay clean.
   void show(std::int64_t iteration, double residual) {
-    if (Clock::now() < next_update_) return;
+    if (!is_terminal_ || Clock::now() < next_update_) return;
     next_update_ = Clock::now() + std::chrono::milliseconds(100);
     visible_ = true;
     std::fprintf(stderr, "\riteration %lld, residual %.2e\033[K", static_cast<long long>(iteration), residual);
   }
 
+ private:
+  using Clock = std::chrono::steady_clock;
+
   Clock::time_point next_update_;
+  bool is_terminal_ = isatty(STDERR_FILENO) != 0;
   bool visible_ = false;
 };
 

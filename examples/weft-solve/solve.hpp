@@ -4,13 +4,19 @@
 
 #include <chrono>
 #include <complex>
+#include <cstdint>
 #include <iostream>
+#include <sstream>
 #include <stdexcept>
 #include <string>
+#include <type_traits>
+#include <vector>
 #include <weft/io.hpp>
 #include <weft/weft.hpp>
 
 #include "job.hpp"
+#include "methods.hpp"
+#include "plot.hpp"
 #include "progress_line.hpp"
 #include "request.hpp"
 
@@ -42,40 +48,41 @@ template <class Matrix, class Vec>
 void show_plans(const Matrix& A, const Vec& b, Vec& x) {
   Vec p(A.domain()), q(A.range()), r(A.range());
   weft::scalar_t<Vec> rr, pq, next;
-  std::cout << "plan of r = b - A * x and dot(r, r): " << weft::explain(into(r) = b - A * x, into(rr) = dot(r, r))
-            << "plan of a plain CG iteration: "
+  std::cout << "plan of r = b - A * x and dot(r, r): " << weft::explain(into(r) = b - A * x, into(rr) = dot(r, r));
+  if (A.rows() != A.cols()) return;
+  std::cout << "plan of a plain CG iteration: "
             << weft::explain(into(q) = A * p, into(pq) = dot(p, q), into(r) -= rr / pq * q, into(next) = dot(r, r),
                              into(x) += rr / pq * p, into(p) = r + next / rr * p, into(rr) = next);
 }
 
-template <class Matrix, class Vec, class... Preconditioner>
-weft::SolveResult iterate(const Request& request, const Matrix& A, const Vec& b, Vec& x, const Preconditioner&... M) {
-  ProgressLine progress;
-  const auto with_request = [&](auto options) {
-    options.rtol = request.rtol;
-    options.max_iterations = request.max_iterations;
-    if (Policy().rank() == 0) options.monitor = progress.monitor();
-    return options;
+/// Collective; rank 0 writes.
+inline void write_plot(const Request& request, const std::vector<double>& history, const weft::SolveResult& result) {
+  std::ostringstream caption;
+  caption << name(request.method) << ", preconditioner " << name(*request.preconditioner) << ": " << result;
+  const auto write = [&](weft::detail::OutputFile& file) {
+    file.write(convergence_plot(history, title_for(request), caption.str()));
   };
-  if (request.method == Solver::cg) return weft::cg(A, b, x, with_request(weft::CgOptions{}), M...);
-  if (request.method == Solver::bicgstab) return weft::bicgstab(A, b, x, with_request(weft::BicgstabOptions{}), M...);
-  weft::GmresOptions options = with_request(weft::GmresOptions{});
-  if (request.restart) options.restart = *request.restart;
-  return weft::gmres(A, b, x, options, M...);
+  weft::detail::write_on_first_rank(weft::detail::team_for(Policy()).get(), request.plot, weft::detail::Gzip::by_name,
+                                    write);
 }
 
-template <class Matrix>
-auto make_jacobi(const Matrix& A) {
-  try {
-    return weft::Jacobi(A);
-  } catch (const weft::OutOfMemory&) {
-    throw;
-  } catch (const weft::Error& error) {
-    throw std::runtime_error(std::string(error.what()) + "; try --precond none");
+/// Adds each estimate of the residual to `history`, if a plot is wanted.
+template <class Single, class Double, class Matrix, class Vec>
+weft::SolveResult solve_watched(const Request& request, const Matrix& A, const Vec& b, Vec& x,
+                                std::vector<double>& history) {
+  ProgressLine progress;
+  const auto watch = [&](std::int64_t iteration, double residual) {
+    if (!request.plot.empty()) history.push_back(residual);
+    if (Policy().rank() == 0) progress.show(iteration, residual);
+  };
+  const weft::CgOptions limits{.rtol = request.rtol, .max_iterations = request.max_iterations, .monitor = watch};
+  if constexpr (std::is_same_v<typename Matrix::precision_type, Double>) {
+    if (request.precision == Precision::refined) return solve_refined<Single>(request, A, b, x, limits);
   }
+  return solve_directly<Double>(request, A, b, x, limits);
 }
 
-template <class MatrixPrecision, class VectorPrecision, class B>
+template <class MatrixPrecision, class VectorPrecision, class Single, class Double, class B>
 bool solve_in(const Request& request) {
   using Matrix = weft::Csr<MatrixPrecision, B, Policy>;
   using Vec = weft::Vector<VectorPrecision, B, Policy>;
@@ -87,15 +94,14 @@ bool solve_in(const Request& request) {
 
   std::cout << "matrix: " << A.rows() << " x " << A.cols() << ", " << A.nnz() << " entries, "
             << (request.is_complex ? "complex" : "real") << "\nmethod: " << name(request.method) << ", preconditioner "
-            << name(request.preconditioner) << ", " << name(request.precision) << " precision, backend "
+            << name(*request.preconditioner) << ", " << name(request.precision) << " precision, backend "
             << name(request.backend);
   if (policy.size() > 1) std::cout << ", " << policy.size() << " ranks";
   std::cout << '\n' << std::flush;
 
   const auto start = std::chrono::steady_clock::now();
-  const weft::SolveResult result = request.preconditioner == Preconditioner::jacobi
-                                       ? iterate(request, A, b, x, make_jacobi(A))
-                                       : iterate(request, A, b, x);
+  std::vector<double> history{1};
+  const weft::SolveResult result = solve_watched<Single, Double>(request, A, b, x, history);
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
 
   std::cout.precision(3);
@@ -103,17 +109,19 @@ bool solve_in(const Request& request) {
   if (request.explain) show_plans(A, b, x);  // now that the solve has chosen a layout for A
   std::cout.flush();
   if (result.status == weft::Status::indefinite && policy.rank() == 0) {
-    std::cerr << "cg needs a positive definite matrix; try --solver gmres\n";
+    std::cerr << name(request.method) << " met a matrix or preconditioner that is not definite; try --solver gmres\n";
   }
   if (!request.output.empty()) weft::write_matrix_market(request.output, x);
+  if (!request.plot.empty()) write_plot(request, history, result);
   return result.converged();
 }
 
 template <class Single, class Double, class B>
 bool solve_with(const Request& request) {
-  if (request.precision == Precision::single) return solve_in<Single, Single, B>(request);
-  if (request.precision == Precision::mixed) return solve_in<weft::Precision<Single, Double>, Double, B>(request);
-  return solve_in<Double, Double, B>(request);
+  if (request.precision == Precision::single) return solve_in<Single, Single, Single, Double, B>(request);
+  if (request.precision == Precision::mixed)
+    return solve_in<weft::Precision<Single, Double>, Double, Single, Double, B>(request);
+  return solve_in<Double, Double, Single, Double, B>(request);
 }
 
 template <class B>

@@ -4,7 +4,6 @@ set(weft_solve $<TARGET_FILE:weft-solve>)
 weft_add_test(examples/solve_file COMMAND solve_file ${weft_spd_file})
 weft_add_test(examples/fused_cg COMMAND fused_cg)
 weft_add_test(examples/weft-solve/command_line COMMAND ${here}/command_line.sh ${weft_solve})
-weft_add_test(examples/weft-solve/serial COMMAND ${here}/solves.sh ${weft_solve} serial)
 weft_add_test(examples/weft-solve/openmp COMMAND ${here}/solves.sh ${weft_solve} openmp)
 weft_add_test(examples/weft-solve/ranks COMMAND ${here}/ranks.sh ${weft_solve} openmp ENVIRONMENT OMP_NUM_THREADS=1
               PROPERTIES PROCESSORS 3)
@@ -33,6 +32,10 @@ foreach(name power_iteration poisson factorization pagerank)
   weft_add_test(examples/${name}/ranks ${needs} RANKS 3 COMMAND example_${name}
                 ENVIRONMENT WEFT_TEST_DATA= OMP_NUM_THREADS=1)
   weft_add_test(examples/${name}/arguments ${needs} COMMAND ${here}/${name}.sh $<TARGET_FILE:example_${name}>)
+endforeach()
+foreach(name multigrid heat rydberg)
+  weft_add_test(examples/${name}/reference ${needs} COMMAND example_${name})
+  weft_add_test(examples/${name}/ranks ${needs} RANKS 2 COMMAND example_${name} ENVIRONMENT OMP_NUM_THREADS=1)
 endforeach()
 weft_add_test(examples/pagerank/real_graph ${needs} RANKS 3 COMMAND example_pagerank ENVIRONMENT OMP_NUM_THREADS=1
               PROPERTIES SKIP_REGULAR_EXPRESSION "built-in graph")
