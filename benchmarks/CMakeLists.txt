@@ -24,6 +24,16 @@ target_link_libraries(bench_scaling PRIVATE bench_distributed_cg)
 add_executable(bench_memory bench_memory.cpp)
 target_link_libraries(bench_memory PRIVATE bench_distributed_cg weft::io)
 
+add_executable(bench_amg_ranks bench_amg_ranks.cpp)
+target_link_libraries(bench_amg_ranks PRIVATE bench_problems weft::mpi)
+target_compile_options(bench_amg_ranks PRIVATE -O1) # it only counts iterations, and so compiles sooner
+
+if(TARGET weft::openmp)
+  add_executable(bench_solvers_cpu bench_solvers_cpu.cpp)
+  target_link_libraries(bench_solvers_cpu PRIVATE bench_problems weft::openmp)
+  target_compile_options(bench_solvers_cpu PRIVATE -O3 -march=native)
+endif()
+
 if(Eigen3_FOUND AND TARGET weft::openmp)
   add_library(bench_cpu_peers STATIC contestants/eigen_cg.cpp contestants/eigen_sparse.cpp contestants/openmp_triad.cpp)
   target_link_libraries(bench_cpu_peers PUBLIC bench_problems PRIVATE Eigen3::Eigen)
@@ -60,6 +70,10 @@ if(CMAKE_CUDA_COMPILER AND TARGET weft::cuda AND TARGET weft::io)
 
   add_executable(bench_sparse_gpu bench_sparse_gpu.cu contestants/cusparse_sparse.cpp)
   target_link_libraries(bench_sparse_gpu PRIVATE bench_gpu_shared)
+
+  add_executable(bench_solvers_gpu bench_solvers_gpu.cu)
+  target_link_libraries(bench_solvers_gpu PRIVATE bench_problems weft::cuda)
+  target_compile_options(bench_solvers_gpu PRIVATE -Xcompiler=-fopenmp)
 else()
-  message(STATUS "Not building bench_gpu and bench_sparse_gpu: they need weft::cuda and weft::io")
+  message(STATUS "Not building the benchmarks for a GPU: they need weft::cuda and weft::io")
 endif()

@@ -1,5 +1,5 @@
-// PETSc on the problems of bench_cpu.cpp; with --beside-weft, in turns with weft on the same ranks. Start it with
-// mpirun, one rank per core.
+// PETSc on the problems of bench_cpu.cpp; with --beside-weft, in turns with weft on the same ranks; with --amg, on
+// those of bench_solvers_cpu.cpp. Start it with mpirun, one rank per core.
 #include <filesystem>
 #include <iostream>
 #include <string>
@@ -7,7 +7,9 @@
 #include <dlfcn.h>
 
 #include "contestants/distributed_cg.hpp"
+#include "contestants/petsc_amg.hpp"
 #include "contestants/petsc_cg.hpp"
+#include "harness/amg_trial.hpp"
 #include "harness/cg_trial.hpp"
 #include "harness/options.hpp"
 #include "harness/paired_trial.hpp"
@@ -39,6 +41,13 @@ int run_suite(int argc, char** argv) {
   const bool beside_weft = take_option(argc, argv, "--beside-weft").has_value();
   const weft::Environment<weft::Distributed> environment;
   Suite suite;
+  if (take_option(argc, argv, "--amg")) {
+    for (const auto& row : amg_cases(take_shrink(argc, argv))) {
+      for (const auto& [name, options] : petsc_multigrids())
+        suite.add<AmgTrial<PetscAmg>>(row, name, Start::warm, options);
+    }
+    return suite.run(argc, argv);
+  }
   for (const auto& row : cpu_cases()) {
     if (beside_weft) {
       suite.add<PairedTrial<CgTrial<DistributedCg<weft::Serial>>, CgTrial<PetscCg>>>(row, "weft");

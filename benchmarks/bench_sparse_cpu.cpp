@@ -1,6 +1,4 @@
 // weft's sparse operations on OpenMP against Eigen's.
-#include <string>
-
 #include <weft/weft.hpp>
 
 #include "contestants/peers.hpp"
@@ -10,7 +8,7 @@
 
 int main(int argc, char** argv) {
   using namespace bench;
-  const Index shrink = std::stoi(take_option(argc, argv, "--shrink=").value_or("1"));
+  const Index shrink = take_shrink(argc, argv);
   benchmark::AddCustomContext("peer", eigen_version());
 
   Suite suite([] { weft::OpenMP{}.release_cache(); });

@@ -15,7 +15,7 @@
 
 int main(int argc, char** argv) try {
   using namespace bench;
-  const Index shrink = std::stoi(take_option(argc, argv, "--shrink=").value_or("1"));
+  const Index shrink = take_shrink(argc, argv);
   const auto cupy_folder = take_option(argc, argv, "--cupy-inputs=");
   benchmark::AddCustomContext("device", device_name());
   benchmark::AddCustomContext("peer", cusparse_version());

@@ -24,8 +24,8 @@ double seconds_to_solve(Solver& solver, int iterations) {
   return seconds;
 }
 
-/// Times one iteration of unpreconditioned CG as (long solve - short solve) / extra iterations, which takes every
-/// contestant's fixed cost out in the same way. A `Solver` is made from the problem and has
+/// Times one iteration of a Krylov method as (long solve - short solve) / extra iterations, which takes every
+/// contestant's fixed cost out in the same way. A `Solver` is made from the problem and any arguments, and has
 ///   reset()      sets x to zero and waits;
 ///   solve(n)     iterates with tolerance zero and limit n, waits, and returns the number of iterations done;
 ///   solution()   x, on the host;
@@ -33,7 +33,9 @@ double seconds_to_solve(Solver& solver, int iterations) {
 template <class Solver>
 class CgTrial {
  public:
-  explicit CgTrial(const CgProblem& problem) : problem_(problem), solver_(problem) {
+  template <class... Arguments>
+  explicit CgTrial(const CgProblem& problem, const Arguments&... arguments)
+      : problem_(problem), solver_(problem, arguments...) {
     // The second solve finds layouts built and pools warm, as the timed ones will, so its answer is the one to check.
     seconds_to_solve(solver_, problem.lengths.short_solve);
     seconds_to_solve(solver_, problem.lengths.long_solve);

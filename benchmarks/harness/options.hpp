@@ -20,4 +20,7 @@ inline std::optional<std::string> take_option(int& argc, char** argv, std::strin
   return std::nullopt;
 }
 
+/// By how much the sides of the problems are divided.
+inline int take_shrink(int& argc, char** argv) { return std::stoi(take_option(argc, argv, "--shrink=").value_or("1")); }
+
 }  // namespace bench

@@ -3,10 +3,6 @@
 namespace bench {
 namespace {
 
-Case<CgProblem> stencil_case(const Grid& grid, SolveLengths lengths) {
-  return {grid.name(), [=] { return CgProblem(grid.matrix(0, grid.rows()), lengths); }};
-}
-
 std::vector<Case<CgProblem>> stencil_cases(const std::vector<Grid>& grids) {
   std::vector<Case<CgProblem>> cases;
   for (const Grid& grid : grids) cases.push_back(stencil_case(grid, {10, 40}));
@@ -14,6 +10,15 @@ std::vector<Case<CgProblem>> stencil_cases(const std::vector<Grid>& grids) {
 }
 
 }  // namespace
+
+Case<CgProblem> stencil_case(const Grid& grid, SolveLengths lengths) {
+  return {grid.name(), [=] { return CgProblem(grid.matrix(0, grid.rows()), lengths); }};
+}
+
+std::vector<Case<CgProblem>> amg_cases(Index shrink) {
+  return {stencil_case(Grid(Stencil::seven_point, 128, 128, Coefficients::constant).shrunk(shrink)),
+          stencil_case(Grid(Stencil::five_point, 2048, 2048, Coefficients::constant).shrunk(shrink))};
+}
 
 Grid small_grid() { return {Stencil::five_point, 128, 128, Coefficients::constant}; }
 

@@ -19,6 +19,12 @@ Case<CgProblem> small_case();
 /// The rows of the CPU table, whose contestants live in two executables.
 std::vector<Case<CgProblem>> cpu_cases();
 
+/// A grid with a random right-hand side.
+Case<CgProblem> stencil_case(const Grid& grid, SolveLengths lengths = {});
+
+/// The systems that multigrid solves to the end.
+std::vector<Case<CgProblem>> amg_cases(Index shrink);
+
 /// The rows of the GPU table that need no files.
 std::vector<Case<CgProblem>> gpu_stencil_cases();
 
