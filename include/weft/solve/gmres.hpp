@@ -90,7 +90,9 @@ class Gmres {
     Lists<Vector>::combine({&update, 1}, first(is_flexible_ ? preconditioned_ : basis_, iterations),
                            small_.solve(iterations));
     const bool preconditions = stores_y && !is_flexible_;
-    if (preconditions) fuse(system_.template precondition<stores_y>(y, update));
+    if constexpr (stores_y) {
+      if (preconditions) fuse(system_.template precondition<true>(y, update));
+    }
     system_.x += unscale_ * (preconditions ? y : update);
   }
 

@@ -36,14 +36,14 @@ EigenResult<Vec> lanczos_pairs(const Op& A, std::int64_t k, const Vec* start, co
 
 /// k eigenpairs of a Hermitian `A`. `Vec` is needed only if the operator does not tell the type of its vectors.
 template <class Vec = void, LinearOperator Op>
-auto eigsh(const Op& A, std::int64_t k, const EigshOptions& options = {}) {
+[[nodiscard]] auto eigsh(const Op& A, std::int64_t k, const EigshOptions& options = {}) {
   return detail::lanczos_pairs<detail::vector_for<Op, Vec>>(A, k, nullptr, options);
 }
 
 /// The same from a starting vector.
 template <LinearOperator Op, detail::Dense Start>
   requires(Start::rank == 1)
-auto eigsh(const Op& A, std::int64_t k, const Start& start, const EigshOptions& options = {}) {
+[[nodiscard]] auto eigsh(const Op& A, std::int64_t k, const Start& start, const EigshOptions& options = {}) {
   const detail::array_for<Start> copy = start;
   return detail::lanczos_pairs(A, k, &copy, options);
 }

@@ -177,24 +177,25 @@ EigenResult<Vec> block_pairs(const Op& A, std::int64_t k, std::span<const Vec> s
 
 /// The k smallest or largest eigenpairs of a Hermitian `A`, with a definite preconditioner.
 template <class Vec = void, LinearOperator Op, detail::Preconditioner M = detail::NoPreconditioner>
-auto lobpcg(const Op& A, std::int64_t k, const LobpcgOptions& options = {}, const M& preconditioner = {}) {
+[[nodiscard]] auto lobpcg(const Op& A, std::int64_t k, const LobpcgOptions& options = {},
+                          const M& preconditioner = {}) {
   return detail::block_pairs<detail::vector_for<Op, Vec>>(A, k, {}, options, preconditioner);
 }
 
 template <class Vec = void, LinearOperator Op, LinearOperator M>
-auto lobpcg(const Op& A, std::int64_t k, const M& preconditioner) {
+[[nodiscard]] auto lobpcg(const Op& A, std::int64_t k, const M& preconditioner) {
   return lobpcg<Vec>(A, k, {}, preconditioner);
 }
 
 /// The same for as many as there are starting vectors, such as those of an earlier result.
 template <LinearOperator Op, detail::Dense Vec, detail::Preconditioner M = detail::NoPreconditioner>
-auto lobpcg(const Op& A, const std::vector<Vec>& start, const LobpcgOptions& options = {},
-            const M& preconditioner = {}) {
+[[nodiscard]] auto lobpcg(const Op& A, const std::vector<Vec>& start, const LobpcgOptions& options = {},
+                          const M& preconditioner = {}) {
   return detail::block_pairs<Vec>(A, std::ssize(start), start, options, preconditioner);
 }
 
 template <LinearOperator Op, detail::Dense Vec, LinearOperator M>
-auto lobpcg(const Op& A, const std::vector<Vec>& start, const M& preconditioner) {
+[[nodiscard]] auto lobpcg(const Op& A, const std::vector<Vec>& start, const M& preconditioner) {
   return lobpcg(A, start, {}, preconditioner);
 }
 

@@ -17,8 +17,9 @@ namespace weft {
 enum class Which : std::uint8_t { largest_magnitude, largest, smallest };
 
 /// `residual` is the largest ‖A x − λ x‖, recomputed from the pairs that are returned.
+// The solvers are [[nodiscard]] in its stead, since nvcc would warn at each assignment of a result that owns memory.
 template <class Vec>
-struct [[nodiscard("a solve can fail; look at converged()")]] EigenResult : SolveResult {
+struct EigenResult : SolveResult {
   std::vector<real_t<Vec>> values;  ///< ascending
   std::vector<Vec> vectors;         ///< orthonormal
 };

@@ -22,7 +22,7 @@ struct SvdsOptions {
 
 /// `residual` is the largest of all ‖A v − σ u‖ and ‖Aᴴ u − σ v‖.
 template <class Vec>
-struct [[nodiscard("a solve can fail; look at converged()")]] SvdResult : SolveResult {
+struct SvdResult : SolveResult {
   std::vector<real_t<Vec>> values;  ///< descending
   std::vector<Vec> left, right;     ///< u and v, each orthonormal
 };
@@ -82,7 +82,7 @@ SvdResult<Vec> singular_triples(Product<Vec> forward, Product<Vec> backward, con
 
 /// The k largest singular values, and their vectors, of an `A` that has an adjoint.
 template <class Chosen = void, LinearOperator Op>
-auto svds(const Op& A, std::int64_t k, const SvdsOptions& options = {}) {
+[[nodiscard]] auto svds(const Op& A, std::int64_t k, const SvdsOptions& options = {}) {
   using Vec = detail::vector_for<Op, Chosen>;
   const auto forward = [&](const Vec& x, Vec& y) { y = A * x; };
   const auto backward = [&](const Vec& x, Vec& y) { y = adjoint(A) * x; };

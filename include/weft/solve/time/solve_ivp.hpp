@@ -41,7 +41,7 @@ class Integration;
 }
 
 template <class Vec>
-class [[nodiscard("an integration can fail; look at succeeded()")]] IvpResult : public TimeResult {
+class IvpResult : public TimeResult {
  public:
   struct Occurrence {
     std::size_t event;  ///< its place in the list
@@ -211,8 +211,8 @@ class Integration {
 /// derivative. `y` is the initial value, and then the one at the time of the result.
 template <class F, detail::Dense Y>
   requires(detail::Assignable<Y> && detail::rank_of<Y> == 1)
-auto solve_ivp(F&& f, double start, double end, Y&& y, const IvpOptions& options = {},
-               const std::vector<Event<detail::array_for<Y>>>& events = {}) {
+[[nodiscard]] auto solve_ivp(F&& f, double start, double end, Y&& y, const IvpOptions& options = {},
+                             const std::vector<Event<detail::array_for<Y>>>& events = {}) {
   using Vec = detail::array_for<Y>;
   static_assert(std::is_invocable_v<F&, double, View<const Vec>&, View<Vec>&>,
                 "weft: solve_ivp needs an f(double t, View<const Vec> y, View<Vec> dydt)");
