@@ -7,6 +7,7 @@ backend=$2
 
 # solves SOLVER PRECONDITIONER PRECISION:RTOL:TOLERANCE
 solves() {
+  local precision rtol tolerance
   IFS=: read -r precision rtol tolerance <<<"$3"
   local method=(--backend "$backend" --precision "$precision" --precond "$2" --solver "$1" --rtol "$rtol")
   local shown="$1, preconditioner $2, $precision precision, backend $backend.*converged"

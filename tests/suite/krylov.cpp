@@ -221,7 +221,9 @@ TEST_CASE("Krylov: passes, collectives and allocations of an iteration" * test::
     };
     cost(100);
     const auto shorter = cost(100), longer = cost(200);
-    CHECK(longer.passes - shorter.passes == 100 * passes[method]);
+    // On several ranks, a product with the adjoint is a pass of its own.
+    const int adjoints = method == bicg || method == lsqr ? 1 : 0;
+    CHECK(longer.passes - shorter.passes == 100 * passes[method] + test::if_several(100 * adjoints));
     CHECK(longer.collectives - shorter.collectives == test::if_several(100 * collectives[method]));
     CHECK(longer.allocations == 0);
     if (test::on_device) CHECK(longer.waits - shorter.waits <= 5);
