@@ -15,6 +15,21 @@ target_compile_options(weft_warnings INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${weft
 
 # Builds every program with a CUDA source and no other, so that CI need not compile the host suites twice.
 add_custom_target(cuda_programs)
+# Takes every CUDA source as far as PTX, which gives nvcc's diagnostics in a fifth of the time.
+add_custom_target(cuda_ptx)
+
+# Makes <target>_ptx, a part of cuda_ptx, from the target's CUDA sources and with its flags.
+function(weft_add_ptx target)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "[.]cu$")
+  add_library(${target}_ptx OBJECT EXCLUDE_FROM_ALL ${sources})
+  set_target_properties(${target}_ptx PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES 90-virtual)
+  target_link_libraries(${target}_ptx PRIVATE $<TARGET_PROPERTY:${target},LINK_LIBRARIES>)
+  target_compile_definitions(${target}_ptx PRIVATE $<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>)
+  target_include_directories(${target}_ptx PRIVATE $<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>)
+  target_compile_options(${target}_ptx PRIVATE $<TARGET_PROPERTY:${target},COMPILE_OPTIONS> --Ofast-compile=max)
+  add_dependencies(cuda_ptx ${target}_ptx)
+endfunction()
 
 # weft_add_program(<name> SOURCES <file>... [LINK <target>...]); a .cu source brings weft::cuda with it.
 function(weft_add_program name)
@@ -24,6 +39,7 @@ function(weft_add_program name)
   if(arg_SOURCES MATCHES "[.]cu(;|$)")
     target_link_libraries(${name} PRIVATE weft::cuda)
     add_dependencies(cuda_programs ${name})
+    weft_add_ptx(${name})
   endif()
 endfunction()
 

@@ -38,8 +38,7 @@ function(weft_test_compile_errors)
   endforeach()
 endfunction()
 
-# Each header must compile alone and without warnings. nvcc has no quick mode, so the .cuh files are a target to ask
-# for, cuda_headers, rather than tests.
+# Each header must compile alone and without warnings.
 function(weft_test_headers_alone)
   set(root ${PROJECT_SOURCE_DIR}/include/weft)
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${root} ${root}/*.hpp)
@@ -49,12 +48,13 @@ function(weft_test_headers_alone)
     weft_add_test(headers/${header} COMMAND ${compile} ${weft_warning_flags} -Werror -include ${root}/${header}
                                             -x c++ /dev/null)
   endforeach()
+endfunction()
 
-  if(WEFT_CUDA)
-    file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${root}/*.cuh)
-    weft_wrap_as_cuda(sources ${headers})
-    add_library(cuda_headers OBJECT EXCLUDE_FROM_ALL ${sources})
-    target_link_libraries(cuda_headers PRIVATE weft::nccl weft_warnings)
-    set_target_properties(cuda_headers PROPERTIES COMPILE_WARNING_AS_ERROR ON)
-  endif()
+# The same for the .cuh files, as a part of the target cuda_ptx.
+function(weft_compile_cuda_headers_alone)
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/weft/*.cuh)
+  weft_wrap_as_cuda(sources ${headers})
+  add_library(cuda_headers OBJECT EXCLUDE_FROM_ALL ${sources})
+  target_link_libraries(cuda_headers PRIVATE weft::nccl weft_warnings)
+  weft_add_ptx(cuda_headers)
 endfunction()

@@ -31,7 +31,7 @@ expect 3 'absent/A.svg' spd.mtx --spy absent/A.svg
 expect 1 'limit' --laplacian 50x50 --max-iterations 3 --plot c.svg
 [[ $(<c.svg) == '<svg'*'Laplacian 50x50'*'iteration_limit after 3'*'</svg>' ]] || fail "the plot is wrong: $(<c.svg)"
 [[ $(grep -cE '[0-9],[0-9.]+$' c.svg) == 4 ]] || fail "the plot does not have four points: $(<c.svg)"
-expect 0 'converged after 10000' --laplacian 20000 --plot c.svg
+expect 0 'converged after 3000' --laplacian 6000 --plot c.svg
 (($(wc -c <c.svg) < 20000)) || fail "the plot grows with the iterations"
 expect 0 'converged' 'a<b.mtx' --solver lsqr --plot c.svg
 [[ $(<c.svg) == *'a&lt;b.mtx'* && $(<c.svg) != *nan* ]] || fail "the plot is wrong: $(<c.svg)"

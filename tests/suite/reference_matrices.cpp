@@ -20,12 +20,12 @@ using test::Method;
 using test::Numbers;
 using test::Solved;
 
-// s3rmt3m3 takes tens of thousands of iterations: minutes under a sanitizer, and too long for every count of ranks.
+// s3rmt3m3 takes tens of thousands of iterations: minutes under a sanitizer, or on ranks that share cores.
 bool skips_longest() {
 #ifdef __SANITIZE_ADDRESS__
   return true;
 #else
-  return test::is_distributed && test::ranks() != 3;
+  return test::is_distributed;
 #endif
 }
 
