@@ -30,7 +30,10 @@ class Plot {
     for (const double residual : residuals) {
       if (!std::isfinite(residual)) break;
       exponents_.push_back(std::log10(residual));
-      if (residual == 0) continue;
+      if (residual == 0) {
+        lowest_ = std::min(lowest_, -17);
+        continue;
+      }
       lowest_ = std::min(lowest_, static_cast<int>(std::floor(exponents_.back())));
       highest_ = std::max(highest_, static_cast<int>(std::ceil(exponents_.back())));
     }

@@ -153,7 +153,29 @@ TEST_CASE("eigenvalues: an operator without a matrix, a preconditioner and a war
   const auto result = weft::lobpcg(product, 3, inverse);
   check_pairs(result, test::entries_of(A), expected);
   CHECK(result.iterations <= 20);
-  CHECK(lobpcg(product, result.vectors, {.rtol = 1e-7}, inverse).iterations == 0);
+  CHECK(lobpcg(product, result.vectors, {.rtol = 1e-7}, inverse).iterations < result.iterations);
+}
+
+TEST_CASE("eigenvalues: a pair that converges early is not taken for the one that is wanted" * test::many_exchanges()) {
+  Entries ramp{500, 500};
+  for (int i = 0; i < 500; ++i) ramp.add(i, i, i == 0 ? -0.9999 : i / 499.0);
+  const Csr A = test::matrix_from(ramp);
+  check_pairs(eigsh(A, 1), ramp, {1});
+  check_pairs(lobpcg(A, std::vector<Vec>{Vec(weft::iota(500) == 10)}), ramp, {-0.9999});
+}
+
+TEST_CASE("eigenvalues: zero is found, but what a penalty drowns is not claimed" * test::many_exchanges()) {
+  Entries path = test::tridiagonal(30), steps{30, 30};
+  path.add(0, 0, -1);
+  path.add(29, 29, -1);
+  for (int i = 0; i < 30; ++i) steps.add(i, i, i);
+  check_pairs(eigsh(test::matrix_from(steps), 1, {.which = Which::smallest}), steps, {0});
+  check_pairs(lobpcg(test::matrix_from(path), 1), path, {0});
+  for (const double penalty : {1e14, 1e30}) {
+    const Csr A = weft::laplacian<Csr>({20, 20}) + penalty * weft::diags<Csr>(Vec(weft::iota(400) < 20), 0);
+    CHECK(eigsh(A, 2, {.which = Which::smallest}).status == Status::stagnated);
+    CHECK(lobpcg(A, 2).status == Status::stagnated);
+  }
 }
 
 TEST_CASE("eigenvalues: failures have their status, and wrong arguments throw" * test::many_exchanges()) {

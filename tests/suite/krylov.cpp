@@ -156,6 +156,10 @@ TEST_CASE("Krylov: LSQR gives least squares, and the shortest solution" * test::
   const Solved orthogonal = solve(lsqr, dense_entries({{1}, {0}}), {0, 3});
   for (const Solved& each : {line, shortest, orthogonal}) CHECK(each.converged());
   CHECK(orthogonal.x == Numbers{0});
+
+  // A square system is solved only if its residual says so.
+  CHECK(solve(lsqr, dense_entries({{1, 0}, {0, 1e-9}}), {1, 1}).plain_residual <= 2e-8);
+  CHECK(solve(lsqr, dense_entries({{1, 0}, {0, 0}}), {0, 1}).status == Status::breakdown);
 }
 
 TEST_CASE("Krylov: nothing to do, NaN, singular systems and tolerances out of reach" * test::many_exchanges()) {
@@ -173,7 +177,8 @@ TEST_CASE("Krylov: nothing to do, NaN, singular systems and tolerances out of re
       CHECK(solve(method, tridiagonal(4, 0, 2, 0), {2, 2, 2, 2}, {.rtol = 0, .jacobi = jacobi}).x == Numbers(4, 1));
       CHECK(solve(method, poisoned, {1, 1, 1}, options).status == Status::not_finite);
       const Solved inconsistent = solve(method, neumann, random_numbers(20, jacobi), options);
-      CHECK(inconsistent.converged() == (method == lsqr));
+      CHECK(!inconsistent.converged());
+      if (method == lsqr) CHECK(slope_at(neumann, random_numbers(20, jacobi), inconsistent.x) <= 1e-12);
       CHECK((is_finite(inconsistent.x) || inconsistent.status == Status::not_finite));
       const Solved floor = solve(method, problem_for(method, 100, jacobi), random_numbers(100, jacobi),
                                  {.rtol = 0, .max_iterations = 10000, .jacobi = jacobi});

@@ -202,6 +202,8 @@ TEST_CASE("preconditioners: with a null space, x is the shortest solution or lea
   CHECK(to_host(ramp).at(20) == Approx(-9.5));
   null_space.col(1) = weft::iota(40);
   CHECK_THROWS_WITH_AS(with_nullspace(pieces, null_space), Contains("vector 1 of the null space"), weft::Error);
+  const Csr drift = scale_rows(line, Vec(weft::iota(20) + 1));
+  CHECK_THROWS_WITH_AS(with_nullspace(drift), Contains("that the adjoint of A annihilates"), weft::Error);
 }
 
 TEST_CASE("preconditioners: Ilu0 on public matrices" * test::many_exchanges() * test::needs_data()) {

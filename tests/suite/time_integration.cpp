@@ -107,6 +107,8 @@ TEST_CASE("solve_ivp: failures have their status, and leave the last good y" * t
         solve_ivp(swell, 0, 10, y, {.method = method, .first_step = 0.01, .max_step = 0.01, .max_steps = 5});
     CHECK(limited.status == TimeStatus::step_limit);
     CHECK(limited.t == Approx(0.05));
+    const weft::Event<Vec> undefined{[](double t, In) { return std::sqrt(1 - t); }};
+    CHECK(solve_ivp(swell, 0, 2, y, {.method = method}, {undefined}).status == TimeStatus::not_finite);
   }
   Vec y{1, std::nan("")}, empty;
   std::ostringstream text;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <utility>
 
@@ -18,8 +19,9 @@ struct LsqrOptions {
 
 namespace detail {
 
-/// Paige and Saunders's (1982), on A M. It aims at the smaller of ‖r‖ and ‖b‖ ‖(A M)ᴴ r‖ / (‖A M‖ ‖r‖), of which the
-/// second vanishes at a minimum that is not zero.
+/// Paige and Saunders's (1982), on A M. If A is tall, it aims at the smaller of ‖r‖ and ‖b‖ ‖(A M)ᴴ r‖ / (‖A M‖ ‖r‖),
+/// of which the second vanishes at a minimum that is not zero. That is also small if A is merely ill-conditioned, so
+/// for any other shape only ‖r‖ counts, and such a minimum is a breakdown.
 template <class Sys>
 class Lsqr {
   using Real = typename Sys::Real;
@@ -31,6 +33,7 @@ class Lsqr {
 
   explicit Lsqr(const Sys& system)
       : system_(system),
+        is_tall_(system.A.range().size() > system.x.size()),
         u(Access{}, {system.A.range().extents(), system.x.space().backend(), system.A.range().distribution()}) {
     for (Vector* vector : {&v, &w, &update}) *vector = system.work_vector();
   }
@@ -45,13 +48,14 @@ class Lsqr {
     u /= r_norm;
     fuse(into(v) = system_.adjoint_product(u), into(alpha) = norm(v), into(size) = maximum(size, alpha));
     const Real slope = alpha.value();
-    if (slope == 0 || !math::is_finite(slope)) return slope;
-    return math::min(r_norm, slope / size.value() * b_norm);
+    if (!math::is_finite(slope)) return slope;
+    if (!is_tall_) return r_norm;
+    return slope == 0 ? 0 : math::min(r_norm, slope / size.value() * b_norm);
   }
 
   void start(Real scale, Real /*distance*/) {
     scale_ = scale;
-    v /= alpha;
+    v /= where(alpha > 0, alpha, 1);
     w = v;
     update = value_t<Vector>{};
     diagonal = alpha;
@@ -72,11 +76,13 @@ class Lsqr {
             into(step) = c * remainder / pivot,                       //
             into(remainder) *= s,                                     //
             into(it.stop) = elementwise(JudgePivot<Real>{it.judge, Real{0}}, pivot, alpha));
+    const Real ignored_slope = is_tall_ ? 0 : std::numeric_limits<Real>::infinity();
+    const JudgeResidualAndRho<Real> judge{{it.judge, is_tall_ ? 0 : 16 * Sys::epsilon}};
     it.fuse(into(update) += step * w,             //
             into(v) /= alpha,                     //
             into(w) = v - s * alpha / pivot * w,  //
-            into(it.estimate) = scale_ * minimum(r_norm_ * remainder, abs(diagonal) / size * b_norm_),
-            into(it.stop) = elementwise(it.judge, it.estimate));
+            into(it.estimate) = scale_ * minimum(r_norm_ * remainder, abs(diagonal) / size * b_norm_ + ignored_slope),
+            into(it.stop) = elementwise(judge, it.estimate, diagonal / size * it.estimate));
   }
 
   void finish(std::int64_t /*iterations*/, Outcome /*outcome*/) {
@@ -85,6 +91,7 @@ class Lsqr {
 
  private:
   const Sys& system_;
+  bool is_tall_;
   Real scale_ = 1, r_norm_ = 0, b_norm_ = 0;
   Vector u, v, w, update;
   Scalar<Real, Backend> alpha, beta, diagonal, pivot, c, s, step, remainder;

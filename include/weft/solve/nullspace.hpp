@@ -71,11 +71,16 @@ WithNullspace<Op, Vec> with_spanning_vectors(const Op& op, std::int64_t count, c
   const double noise = std::sqrt(Basis<Vec>::epsilon);
   basis.draw(0);
   const double usual = gain(0);
+  // What the adjoint annihilates is orthogonal to all products. The entries of this one's operand are about 1.
+  const Vec product = A * basis[0] * std::sqrt(real_t<Vec>{12});
   auto kept = std::make_shared<std::vector<Vec>>();
   for (std::int64_t j = 0; j < count && shape[0] > 0; ++j) {
     const std::int64_t next = std::ssize(*kept);
     fill(j, basis[next]);
     if (gain(next) > noise * usual) fail({"vector ", j, " of the null space is not one that A annihilates"});
+    if (abs(dot(basis[next], product)).value() > noise * usual * norm(basis[next]).value()) {
+      fail({"vector ", j, " of the null space is not one that the adjoint of A annihilates"});
+    }
     const auto coefficients = basis.orthonormalise(next);
     if (std::isnan(coefficients.norm())) fail({"vector ", j, " of the null space is not finite"});
     if (std::abs(coefficients(next)) > noise * coefficients.norm()) kept->push_back(basis[next]);

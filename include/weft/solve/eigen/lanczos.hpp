@@ -99,6 +99,8 @@ class Lanczos {
       std::vector<std::int64_t> order(values.size());
       std::iota(order.begin(), order.end(), 0);
       std::ranges::stable_sort(order, {}, [&](std::int64_t j) { return -merit_of(values.data()[j]); });
+      const bool has_rival = limits_.which == Which::largest_magnitude && wanted < m;
+      if (has_rival) bring_rival_forward(values, order, wanted);
       const auto value = [&](std::int64_t j) { return values.data()[order.data()[j]]; };
       const auto residual = [&](std::int64_t j) { return coupling * vectors(m - 1, order.data()[j]); };
 
@@ -109,6 +111,11 @@ class Lanczos {
         const double enough = std::max(tolerance_(value(j)) / margin, bar ? 1e-4 * (*bar - merit_of(value(j))) : 0);
         has_converged &= std::abs(residual(j)) <= enough;
       }
+      if (has_rival) {
+        const double lead = std::max(merit_of(value(wanted - 1)), bar.value_or(0)) - merit_of(value(wanted));
+        has_converged &= std::abs(residual(wanted)) <= std::max(tolerance_(value(wanted)), lead / 10);
+      }
+      if (wanted < m && !bar) tolerance_.next_value = value(wanted);
       const bool ends = has_converged || is_spent();
       kept = ends ? wanted : wanted + (m - wanted) / 2;
       SmallMatrix<double> rotation(m, kept);
@@ -124,6 +131,16 @@ class Lanczos {
       if (ends) return has_converged ? Status::converged : Status::iteration_limit;
       std::swap(basis_[first + kept], basis_[first + m]);
     }
+  }
+
+  /// The other end of the spectrum may converge later and yet be larger. Puts its first value that is not wanted right
+  /// after those that are, where a restart keeps it.
+  static void bring_rival_forward(const std::vector<double>& values, std::vector<std::int64_t>& order,
+                                  std::int64_t wanted) {
+    const auto rest = order.begin() + wanted;
+    const auto [lowest, highest] = std::minmax_element(rest, order.end());
+    const auto rival = values.data()[rest[-1]] >= 0 ? lowest : highest;
+    std::rotate(rest, rival, rival + 1);
   }
 
   /// From vector j of the run to the next. Returns whether all is finite.

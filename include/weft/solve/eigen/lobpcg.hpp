@@ -50,6 +50,7 @@ class Lobpcg {
       if (j < std::ssize(start)) fuse(into(basis_[j]) = start.data()[j]);
       if (j >= std::ssize(start) || std::abs(basis_.orthonormalise(j)(j)) == 0) basis_.extend(j);
     }
+    has_start_ = !start.empty();
     result.status = iterate(result.iterations);
     for (std::int64_t j = 0; j < k_ && result.status != Status::not_finite; ++j) {
       result.values.push_back(static_cast<Real>(values_.data()[j]));
@@ -69,7 +70,7 @@ class Lobpcg {
       if (!absorb(block_, {})) return Status::not_finite;
       for (int since = 0; since < iterations_between_renewals; ++since, ++iterations) {
         const std::vector<std::int64_t> active = write_residuals();
-        const bool has_converged = active.empty() || active.front() >= k_;
+        const bool has_converged = active.empty() || (active.front() >= k_ && !may_be_overtaken_);
         if (has_converged && since == 0) return Status::converged;
         if (!has_converged && iterations >= options_.max_iterations.value_or(10000)) return Status::iteration_limit;
         const std::int64_t size = has_converged ? projection_.rows : add_directions(active);
@@ -89,7 +90,12 @@ class Lobpcg {
     for (std::int64_t j = 0; j < block_; ++j) {
       const double value = values_.data()[j];
       fuse(into(spare_[j]) = products_[j] - static_cast<Real>(value) * basis_[j], into(length_) = norm(spare_[j]));
-      if (!(length_.value() <= tolerance_(value) / 2)) active.push_back(j);
+      const double length = length_.value();
+      if (!(length <= tolerance_(value) / 2)) active.push_back(j);
+      // A start may be an eigenvector, but not one that is wanted. Only the random vector after it can tell.
+      if (j == k_ && has_start_) {
+        may_be_overtaken_ = length > std::max(tolerance_(value), std::abs(value - values_.data()[j - 1]) / 100);
+      }
     }
     return active;
   }
@@ -146,6 +152,7 @@ class Lobpcg {
   LobpcgOptions options_;
   EigenTolerance tolerance_;
   std::int64_t k_, block_;
+  bool has_start_ = false, may_be_overtaken_ = false;
   Basis<Vec> basis_, products_, spare_;
   Small projection_;  ///< of A on X and P
   std::vector<double> values_;

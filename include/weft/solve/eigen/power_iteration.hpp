@@ -28,7 +28,7 @@ auto power_iteration(const Op& A, X&& x, const PowerOptions& options = {}) {
   using Vec = detail::array_for<X>;
   detail::check_square("power_iteration", detail::shape_of(A));
   if (A.domain().size() == 0) detail::fail({"an operator without rows has no eigenvalue"});
-  const detail::EigenTolerance tolerance(options, detail::Basis<Vec>::epsilon);
+  detail::EigenTolerance tolerance(options, detail::Basis<Vec>::epsilon);
   detail::Basis<Vec> basis(A.domain(), 2);
   Vec &v = basis[0], &product = basis[1];
   if (x.size() > 0) fuse(into(v) = x);
@@ -41,6 +41,7 @@ auto power_iteration(const Op& A, X&& x, const PowerOptions& options = {}) {
     fuse(into(product) = A * v, into(value) = dot(v, product));
     result.residual = norm(product - value * v).value();
     result.value = value.value();
+    tolerance.observe(std::abs(result.value));
     if (!std::isfinite(result.residual)) result.status = Status::not_finite;
     if (result.residual <= tolerance(std::abs(result.value))) result.status = Status::converged;
     if (result.status != Status::iteration_limit || result.iterations == options.max_iterations.value_or(10000)) break;

@@ -110,7 +110,7 @@ class Integration {
 
  private:
   TimeStatus step_until(double start, double end) {
-    for (const Event<Vec>& event : events_) levels_.push_back(event.function(start, y()));
+    if (!measure_levels(start, y())) return TimeStatus::not_finite;
     const std::optional<std::int64_t> count = options_.equal_steps;
     if (!count) step_ = options_.first_step ? *options_.first_step : stepper_.first_step(start, end - start);
     while (result_.t != end) {
@@ -123,6 +123,7 @@ class Integration {
       } else if (const std::optional<TimeStatus> failure = adapt(next)) {
         return *failure;
       }
+      if (!measure_levels(next, stepper_.next_y())) return TimeStatus::not_finite;
       ++result_.steps;
       stepper_.complete(next);
       if (observe(next)) return TimeStatus::event;
@@ -147,6 +148,14 @@ class Integration {
     return std::isnan(error) ? TimeStatus::not_finite : TimeStatus::step_too_small;
   }
 
+  /// Returns whether none is NaN.
+  bool measure_levels(double t, const Vec& at) {
+    std::swap(levels_, earlier_levels_);
+    levels_.clear();
+    for (const Event<Vec>& event : events_) levels_.push_back(event.function(t, at));
+    return std::ranges::none_of(levels_, [](double level) { return std::isnan(level); });
+  }
+
   /// NaN if there is none.
   double next_sample() const {
     const std::size_t k = result_.samples.size();
@@ -168,7 +177,7 @@ class Integration {
     std::vector<std::pair<double, std::size_t>> crossings;
     for (std::size_t k = 0; k < events_.size(); ++k) {
       const Event<Vec>& event = events_[k];
-      const double after = event.function(next, stepper_.next_y()), before = std::exchange(levels_[k], after);
+      const double before = earlier_levels_[k], after = levels_[k];
       if (!(event.direction >= 0 && before < 0 && after >= 0) && !(event.direction <= 0 && before > 0 && after <= 0)) {
         continue;
       }
@@ -201,8 +210,8 @@ class Integration {
   Stepper<Vec> stepper_;
   IvpResult<Vec> result_;
   Interpolant<Vec> piece_;
-  std::vector<double> levels_;  ///< of the events' functions
-  double step_ = 0;             ///< the magnitude of the next attempt
+  std::vector<double> levels_, earlier_levels_;  ///< of the events' functions
+  double step_ = 0;                              ///< the magnitude of the next attempt
 };
 
 }  // namespace detail
