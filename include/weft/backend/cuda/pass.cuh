@@ -19,7 +19,7 @@ struct PassShape<IndexedTuple<Indices, Steps...>> {
   static constexpr bool has_epilogue = ((Steps::kind != StepKind::store) || ...);
   static constexpr bool has_large_numbers = ((sizeof(typename decltype(Steps::term)::type) == 16) || ...);
   /// Bounds the registers. Without it, the rarest encoding of a product would set the occupancy for all.
-  static constexpr int blocks_per_multiprocessor = has_large_numbers ? 2 : 4;
+  static constexpr int blocks_per_multiprocessor = has_large_numbers ? 3 : 4;
 };
 
 /// Where the blocks of a grid leave their totals. The ticket is zero between kernels.

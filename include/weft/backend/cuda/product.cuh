@@ -19,7 +19,7 @@ struct Staged {
 template <bool IsStencil, int Strips, class T, class S, class Index, class X>
 __device__ WEFT_INLINE void multiply_diagonals(const Load<T, X>& x, const Record<S, Index>& record, std::int64_t first,
                                                T (&sums)[Strips]) {
-  constexpr int depth = Strips > 1 ? 2 : IsStencil ? 5 : 4;
+  constexpr int depth = sizeof(T) == 16 ? (Strips > 1 ? 1 : 3) : Strips > 1 ? 2 : IsStencil ? 5 : 4;
   const int count = record.slice.count, top_strip = Strips == 1 ? static_cast<int>(first % slice_rows) / strip_rows : 0;
   const Diagonal<S>* const diagonals = record.diagonals();
   const S* const values = record.values() + top_strip * count * strip_rows + lane_index();
@@ -77,8 +77,7 @@ __device__ WEFT_INLINE T multiply_jagged(const S* values, const Column* columns,
       value[u] = load_once(values + k);
     }
     X gathered[depth];
-#pragma unroll
-    for (int u = 0; u < depth; ++u) gathered[u] = x[column[u]];
+    gather(x, column, gathered);
 #pragma unroll
     for (int u = 0; u < depth; ++u) {
       const T term = entry_product<T>(value[u], gathered[u]);

@@ -72,8 +72,7 @@ __device__ WEFT_INLINE void stream_entries(const S* values, const Column* column
       value[u] = load_once(values + k);
     }
     X gathered[depth];
-#pragma unroll
-    for (int u = 0; u < depth; ++u) gathered[u] = x[column[u]];
+    gather(x, column, gathered);
 #pragma unroll
     for (int u = 0; u < depth; ++u) window[u * warp_lanes + lane_index()] = entry_product<T>(value[u], gathered[u]);
     __syncwarp();

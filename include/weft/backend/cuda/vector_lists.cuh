@@ -77,7 +77,7 @@ __global__ void __launch_bounds__(block_threads) combine_kernel(const __grid_con
   const std::int64_t first = std::int64_t{blockIdx.x} * depth * block_threads + threadIdx.x;
   const auto rest = static_cast<int>(math::min<std::int64_t>(work.length - first, depth * block_threads));
   const auto entry = [&](const S* vector, int d) {
-    return d * block_threads < rest ? convert<T>(vector[first + d * block_threads]) : T(0);
+    return d * block_threads < rest ? convert<T>(load_once(vector + first + d * block_threads)) : T(0);
   };
   T sums[Width][depth];
   WEFT_UNROLL

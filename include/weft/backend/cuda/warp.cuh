@@ -54,6 +54,24 @@ __device__ WEFT_INLINE T load_streamed(const T* data) {
   return load_once(data);
 }
 
+/// A complex number is aligned only as its parts are, so the compiler would load those one by one.
+template <int Count, class Source, class Column, class X>
+__device__ WEFT_INLINE void gather(const Source& x, const Column (&columns)[Count], X (&gathered)[Count]) {
+  if constexpr (Complex<X>) {
+    if (reinterpret_cast<std::uintptr_t>(x.data) % sizeof(X) == 0) {
+      using Pair = std::conditional_t<sizeof(X) == sizeof(double2), double2, float2>;
+#pragma unroll
+      for (int u = 0; u < Count; ++u) {
+        const Pair parts = *reinterpret_cast<const Pair*>(&x[columns[u]]);
+        gathered[u] = {parts.x, parts.y};
+      }
+      return;
+    }
+  }
+#pragma unroll
+  for (int u = 0; u < Count; ++u) gathered[u] = x[columns[u]];
+}
+
 __device__ WEFT_INLINE void prefetch(const void* data) { asm volatile("prefetch.global.L1 [%0];" ::"l"(data)); }
 
 /// The sum over all lanes, in lane 0.
