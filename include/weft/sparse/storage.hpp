@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "weft/core/function_ref.hpp"
 #include "weft/core/log.hpp"
 #include "weft/sparse/sliced_layout.hpp"
 
