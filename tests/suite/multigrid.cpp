@@ -148,7 +148,9 @@ TEST_CASE("Amg: the rigid motions of a truss speed it up" * test::many_exchanges
       if (px + dx >= length || py + dy < 0 || py + dy >= height) continue;
       const int other = node + dx * height + dy, unknowns[] = {2 * node, 2 * node + 1, 2 * other, 2 * other + 1};
       const int stretch[] = {-dx, -dy, dx, dy};
-      for (int k = 0; k < 16; ++k) bars.add(unknowns[k / 4], unknowns[k % 4], stretch[k / 4] * stretch[k % 4]);
+      for (int i = 0; i < 4; ++i) {
+        for (int j = 0; j < 4; ++j) bars.add(unknowns[i], unknowns[j], stretch[i] * stretch[j]);
+      }
     }
   }
   const Csr A = test::matrix_from(bars);

@@ -44,8 +44,8 @@ template <class Vec = void, LinearOperator Op>
 template <LinearOperator Op, detail::Dense Start>
   requires(Start::rank == 1)
 [[nodiscard]] auto eigsh(const Op& A, std::int64_t k, const Start& start, const EigshOptions& options = {}) {
-  const detail::array_for<Start> copy = start;
-  return detail::lanczos_pairs(A, k, &copy, options);
+  const detail::array_for<Start>& vector = start;  // a copy only if it is a view
+  return detail::lanczos_pairs(A, k, &vector, options);
 }
 
 }  // namespace weft

@@ -98,7 +98,7 @@ class Lanczos {
       tolerance_.observe(std::max(-values.front(), values.back()));
       std::vector<std::int64_t> order(values.size());
       std::iota(order.begin(), order.end(), 0);
-      std::ranges::stable_sort(order, {}, [&](std::int64_t j) { return -merit_of(values.data()[j]); });
+      std::ranges::sort(order, {}, [&](std::int64_t j) { return std::pair(-merit_of(values.data()[j]), j); });
       const bool has_rival = limits_.which == Which::largest_magnitude && wanted < m;
       if (has_rival) bring_rival_forward(values, order, wanted);
       const auto value = [&](std::int64_t j) { return values.data()[order.data()[j]]; };

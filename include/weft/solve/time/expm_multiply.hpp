@@ -109,7 +109,8 @@ class KrylovExponential {
   /// which oscillations might cancel, so its final value counts too.
   std::optional<Small> attempt(const Small& projection, double step) const {
     const std::int64_t m = projection.rows - 1;
-    const Small column = exponential_column(step * projection), kept = column.resized(m, 1);
+    const Small column = exponential_column(step * projection);
+    Small kept = column.resized(m, 1);
     const double final_share = std::abs(step * projection(m, m - 1) * column(m - 1)) / static_cast<double>(m);
     const double size = kept.norm();
     if (!std::isnormal(size) || !(std::max(std::abs(column(m)), final_share) <= tolerance(step) * size)) return {};
