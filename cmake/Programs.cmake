@@ -15,7 +15,7 @@ target_compile_options(weft_warnings INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${weft
 
 # Builds every program with a CUDA source and no other, so that CI need not compile the host suites twice.
 add_custom_target(cuda_programs)
-# Takes every CUDA source as far as PTX, which gives nvcc's diagnostics in a fifth of the time.
+# Takes every CUDA source as far as PTX, which gives nvcc's diagnostics much sooner.
 add_custom_target(cuda_ptx)
 
 # Makes <target>_ptx, a part of cuda_ptx, from the target's CUDA sources and with its flags.

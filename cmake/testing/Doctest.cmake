@@ -21,10 +21,12 @@ function(weft_join_sources result target)
   set(${result} ${ARGN})
   if(WEFT_TEST_UNITS GREATER 0)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+    list(LENGTH ARGN total)
     set(count 0)
     set(${result} "")
     foreach(source IN LISTS ARGN)
-      math(EXPR unit "${count} % ${WEFT_TEST_UNITS}")
+      # Neighbours stay together, since files with like names share the most.
+      math(EXPR unit "${count} * ${WEFT_TEST_UNITS} / ${total}")
       math(EXPR count "${count} + 1")
       # Headers come first, so that including them again within the namespace does nothing.
       file(STRINGS ${source} includes REGEX "^#include ")
@@ -45,12 +47,14 @@ function(weft_join_sources result target)
   return(PROPAGATE ${result})
 endfunction()
 
-# Makes a CTest test, <label>/<file>, of each file's cases. Further arguments go to weft_add_test.
+# Makes a CTest test, <label>/<file>, of each file's cases, with the doctest OPTIONS. Further arguments go to
+# weft_add_test.
 function(weft_test_each_file target label files)
+  cmake_parse_arguments(PARSE_ARGV 3 arg "" "OPTIONS" "")
   foreach(source IN LISTS files)
     cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE file)
     cmake_path(GET source STEM name)
-    weft_add_test(${label}/${name} ${ARGN} COMMAND ${target} --source-file=*/tests/${file}
+    weft_add_test(${label}/${name} ${arg_UNPARSED_ARGUMENTS} COMMAND ${target} --source-file=*/tests/${file} ${arg_OPTIONS}
                   PROPERTIES SKIP_REGULAR_EXPRESSION "test cases: +0 ")
   endforeach()
 endfunction()
