@@ -22,7 +22,7 @@ using test::Solved;
 
 // s3rmt3m3 takes tens of thousands of iterations: minutes under a sanitizer, or on ranks that share cores.
 bool skips_longest() {
-#ifdef __SANITIZE_ADDRESS__
+#ifdef WEFT_TEST_SANITIZED
   return true;
 #else
   return test::is_distributed;

@@ -3,13 +3,13 @@
 
 #include <optional>
 
-#ifdef __SANITIZE_ADDRESS__
+#ifdef WEFT_TEST_SANITIZED
 #include <sanitizer/lsan_interface.h>
 #endif
 
 #include "support/transport.hpp"
 
-#ifdef __SANITIZE_ADDRESS__
+#ifdef WEFT_TEST_SANITIZED
 // Open MPI's own thread leaks too.
 extern "C" const char* __lsan_default_suppressions() { return "leak:libpmix"; }
 #endif
@@ -17,7 +17,7 @@ extern "C" const char* __lsan_default_suppressions() { return "leak:libpmix"; }
 int main(int argc, char** argv) {
   std::optional<weft::Environment<weft::Distributed>> environment;
   {
-#ifdef __SANITIZE_ADDRESS__
+#ifdef WEFT_TEST_SANITIZED
     const __lsan::ScopedDisabler open_mpi_leaks;
 #endif
     environment.emplace(argc, argv);
@@ -26,7 +26,7 @@ int main(int argc, char** argv) {
   doctest::Context context(argc, argv);
   context.setOption("minimal", environment->rank() > 0);
   const int status = context.run();
-#ifdef __SANITIZE_ADDRESS__
+#ifdef WEFT_TEST_SANITIZED
   __lsan_do_leak_check();  // now, and not after Open MPI has lost track of its own memory
 #endif
   return status;
