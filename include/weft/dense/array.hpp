@@ -61,6 +61,10 @@ class Array : public detail::Shaped<P, Rank, B, D> {
     requires(Rank == 2)
   explicit Array(Rows rows, Cols cols, const B& backend = {}, const D& distribution = {})
       : Array(detail::agreed_space(backend, distribution, rows, cols)) {}
+  /// The same for more axes: all extents, and then optionally a backend and a distribution.
+  template <class... Arguments>
+    requires detail::ExtentsAndPlace<Rank, B, D, Arguments...>
+  explicit Array(const Arguments&... arguments) : Array(detail::space_from<true, Rank, B, D>(arguments...)) {}
 
   /// A copy of all values, row by row, from a `std::span`, a `std::vector` or the like in host memory.
   template <detail::NumberList List>

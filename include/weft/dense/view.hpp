@@ -36,6 +36,7 @@ class Shaped {
 
   const space_type& space() const { return space_; }
   std::int64_t size() const { return space_.size(); }
+  std::int64_t extent(int axis) const { return space_.extent(axis); }
   std::int64_t rows() const { return space_.extents()[0]; }
   /// One for a vector.
   std::int64_t cols() const { return Rank == 1 ? 1 : space_.extents()[Rank - 1]; }

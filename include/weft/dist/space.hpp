@@ -6,12 +6,17 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <type_traits>
 
 #include "weft/core/extents.hpp"
 #include "weft/dist/local.hpp"
 #include "weft/dist/partition.hpp"
 
 namespace weft {
+
+template <int Rank, class B, class D>
+class Space;
+
 namespace detail {
 
 template <Spread D>
@@ -33,6 +38,23 @@ D applied_to(const D& distribution, [[maybe_unused]] std::span<const std::int64_
   }
   return distribution;
 }
+
+template <class... Arguments>
+inline constexpr int integers_among = (0 + ... + int{Integer<Arguments>});
+
+template <class B, class D, class... Arguments>
+inline constexpr bool is_place = sizeof...(Arguments) == 0;
+template <class B, class D, class First, class... Rest>
+inline constexpr bool is_place<B, D, First, Rest...> =
+    Integer<First> ? is_place<B, D, Rest...>
+                   : std::is_convertible_v<First, B> && sizeof...(Rest) <= 1 && (std::is_convertible_v<Rest, D> && ...);
+
+/// More than two extents, and then optionally a backend and a distribution.
+template <int Rank, class B, class D, class... Arguments>
+concept ExtentsAndPlace = Rank > 2 && integers_among<Arguments...> == Rank && is_place<B, D, Arguments...>;
+
+template <bool IsCollective, int Rank, class B, class D, class... Arguments>
+Space<Rank, B, D> space_from(const Arguments&... arguments);
 
 }  // namespace detail
 
@@ -57,7 +79,12 @@ class Space {
   Space(Rows rows, Cols cols, const B& backend = {}, const D& distribution = {})
       : Space(Extents<Rank>(rows, cols), backend, distribution) {}
 
+  template <class... Arguments>
+    requires detail::ExtentsAndPlace<Rank, B, D, Arguments...>
+  Space(const Arguments&... arguments) : Space(detail::space_from<false, Rank, B, D>(arguments...)) {}
+
   const Extents<Rank>& extents() const { return extents_; }
+  std::int64_t extent(int axis) const { return extents_[static_cast<int>(checked(axis))]; }
   std::int64_t size() const { return extents_.size(); }
   const B& backend() const { return backend_; }
   const D& distribution() const { return distribution_; }
@@ -166,6 +193,27 @@ Space<sizeof...(Sizes), B, D> agreed_space(const B& backend, const D& distributi
     agree_on_extents(*Ranks::placing(distribution)->team, extents);
   }
   return {Extents<sizeof...(Sizes)>(sizes...), backend, distribution};
+}
+
+template <bool IsCollective, int Rank, class B, class D, class... Arguments>
+Space<Rank, B, D> space_from(const Arguments&... arguments) {
+  constexpr std::size_t count = integers_among<Arguments...>;
+  std::array<std::int64_t, count> sizes{};
+  std::optional<B> backend;
+  D distribution;
+  std::size_t next = 0;
+  const auto take = [&]<class Argument>(const Argument& argument) {
+    if constexpr (Integer<Argument>) {
+      sizes[next++] = static_cast<std::int64_t>(argument);
+    } else if constexpr (std::is_convertible_v<Argument, B>) {
+      backend.emplace(argument);
+    } else {
+      distribution = argument;
+    }
+  };
+  (take(arguments), ...);
+  if constexpr (IsCollective && Spread<D>) agree_on_extents(*Ranks::placing(distribution)->team, sizes);
+  return {Extents<Rank>(sizes), backend ? *backend : B{}, distribution};
 }
 
 /// Runs a step of set-up that does not communicate. If it fails on one rank of the space, it fails on all.
