@@ -29,8 +29,14 @@ WEFT_FN inline RandomBits philox(std::uint64_t seed, std::uint64_t position, std
 /// In [0, 1), with no more digits than `Real` holds, so that it never rounds to 1.
 template <class Real>
 WEFT_FN Real unit_fraction(std::uint64_t bits) {
-  constexpr int digits = sizeof(Real) < 8 ? 24 : 53;
-  return static_cast<Real>(bits >> (64 - digits)) / static_cast<Real>(std::uint64_t{1} << digits);
+  if constexpr (Narrow<Real>) {
+    const float wide = unit_fraction<float>(bits);
+    const Real nearest = wide;
+    return nearest > wide ? Real::from_bits(static_cast<typename Real::bits_type>(nearest.bits() - 1)) : nearest;
+  } else {
+    constexpr int digits = sizeof(Real) < 8 ? 24 : 53;
+    return static_cast<Real>(bits >> (64 - digits)) / static_cast<Real>(std::uint64_t{1} << digits);
+  }
 }
 
 /// Each part of a complex `T` is uniform.
@@ -39,7 +45,7 @@ struct Uniform {
   static constexpr const char* name = "uniform";
   std::uint64_t seed;
 
-  WEFT_FN T operator()(std::int64_t position) const {
+  WEFT_FN compute_t<T> operator()(std::int64_t position) const {
     const RandomBits bits = philox(seed, static_cast<std::uint64_t>(position));
     if constexpr (Complex<T>) {
       return T(unit_fraction<real_of<T>>(bits.first), unit_fraction<real_of<T>>(bits.second));
@@ -55,7 +61,7 @@ struct Normal {
   static constexpr const char* name = "normal";
   std::uint64_t seed;
 
-  WEFT_FN T operator()(std::int64_t position) const {
+  WEFT_FN compute_t<T> operator()(std::int64_t position) const {
     const RandomBits bits = philox(seed, static_cast<std::uint64_t>(position), 1);
     const double exponential = -std::log(1 - unit_fraction<double>(bits.first));
     const double angle = 6.283185307179586 * unit_fraction<double>(bits.second);

@@ -5,6 +5,7 @@
 
 #include "weft/core/complex.hpp"
 #include "weft/core/config.hpp"
+#include "weft/core/narrow.hpp"
 
 namespace weft {
 
@@ -28,7 +29,11 @@ struct Spellings<std::complex<T>> {
   using kernel = complex<T>;
 };
 template <class T>
-struct Spellings<complex<T>> : Spellings<std::complex<T>> {};
+struct Spellings<complex<T>> {
+  using real = T;
+  using host = std::conditional_t<Narrow<T>, complex<T>, std::complex<T>>;
+  using kernel = complex<T>;
+};
 
 template <class T>
 using real_of = typename Spellings<T>::real;
@@ -40,11 +45,11 @@ using kernel_t = typename Spellings<T>::kernel;
 template <class T>
 concept Complex = !std::is_same_v<real_of<T>, T>;
 template <class T>
-concept Floating = std::is_floating_point_v<real_of<T>>;
+concept Floating = std::is_floating_point_v<real_of<T>> || Narrow<real_of<T>>;
 template <class T>
 concept Integer = std::is_integral_v<T> && !std::is_same_v<T, bool>;
 template <class T>
-concept Number = std::is_arithmetic_v<real_of<std::remove_cvref_t<T>>>;
+concept Number = RealNumber<real_of<std::remove_cvref_t<T>>>;
 
 /// `Real`, made complex if any of `Ts` is.
 template <class Real, class... Ts>
@@ -52,9 +57,13 @@ using complex_if = std::conditional_t<(Complex<Ts> || ...), complex<Real>, Real>
 
 template <class P>
 struct PrecisionTraits {
-  static_assert(Number<P>, "weft: a precision is a real, complex or integer type, or Precision<Storage, Compute>");
+  static_assert(!std::is_same_v<P, tf32>, "weft: tf32 stores nothing; write Precision<float, tf32>");
+  static_assert(Number<P> || std::is_same_v<P, tf32>,
+                "weft: a precision is a real, complex or integer type, or Precision<Storage, Compute>");
+  static_assert(!Narrow<real_of<P>> || std::is_same_v<P, kernel_t<P>>,
+                "weft: std::complex has no narrow parts; write weft::complex<float16>");
   using storage = P;
-  using compute = P;
+  using compute = std::conditional_t<Narrow<real_of<P>>, complex_if<float, P>, P>;
 };
 template <class Storage, class Compute>
 struct PrecisionTraits<Precision<Storage, Compute>> {
@@ -62,6 +71,16 @@ struct PrecisionTraits<Precision<Storage, Compute>> {
   using storage = typename PrecisionTraits<Storage>::storage;
   using compute = typename PrecisionTraits<Compute>::compute;
 };
+template <class Storage>
+struct PrecisionTraits<Precision<Storage, tf32>> : PrecisionTraits<Storage> {
+  static_assert(std::is_same_v<real_of<Storage>, float>, "weft: tf32 goes with float or std::complex<float> storage");
+};
+
+/// Whether dense products may round their factors to TF32. All other work is plain `float`.
+template <class P>
+inline constexpr bool uses_tf32 = false;
+template <class Storage>
+inline constexpr bool uses_tf32<Precision<Storage, tf32>> = true;
 
 template <class P>
 using storage_t = kernel_t<typename PrecisionTraits<P>::storage>;

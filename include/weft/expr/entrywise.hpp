@@ -77,8 +77,13 @@ template <class F, class... Args>
   requires detail::Operands<Args...>
 auto elementwise(F f, Args&&... args) {
   using Value = typename detail::EntryWise<F>::template Result<detail::operand_t<Args>...>::Value;
-  return detail::make_node(detail::EntryWiseAs<F, detail::host_t<Value>>{{std::move(f)}},
-                           detail::operand(std::forward<Args>(args))...);
+  auto node = detail::make_node(detail::EntryWiseAs<F, detail::host_t<Value>>{{std::move(f)}},
+                                detail::operand(std::forward<Args>(args))...);
+  if constexpr (detail::Narrow<detail::real_of<Value>>) {
+    return detail::make_node(detail::EntryWiseAs<detail::Convert<detail::compute_t<Value>>, Value>{}, node);
+  } else {
+    return node;
+  }
 }
 
 /// `e` in the precision `P`, rounded as if it had been stored.

@@ -81,7 +81,7 @@ template <class T>
 WEFT_INLINE auto operand(T&& x) {
   using C = std::remove_cvref_t<T>;
   if constexpr (Number<C>) {
-    return Literal<kernel_t<C>>{x};
+    return Literal<compute_t<C>>{x};
   } else if constexpr (role_of<C>() == Role::node) {
     static_assert(!std::is_lvalue_reference_v<T> || !holds_reduction<C>,
                   "weft: a named expression would repeat its reduction at each use; keep it in a number or a Scalar");
