@@ -29,7 +29,7 @@ using Csr = test::Csr<>;
 using Vec = test::Vec<>;
 
 enum Krylov : std::uint8_t { cgs, bicg, minres, lsqr, single_reduction_cg };
-constexpr Krylov all[] = {cgs, bicg, minres, lsqr, single_reduction_cg};
+constexpr Krylov methods[] = {cgs, bicg, minres, lsqr, single_reduction_cg};
 
 template <class... M>
 weft::SolveResult call(Krylov method, const auto& A, const auto& b, auto& x, const Options& o, const M&... m) {
@@ -90,7 +90,7 @@ Entries public_matrix(const char* name) {
 }  // namespace
 
 TEST_CASE("Krylov: each meets the tolerance, with estimates that are true") {
-  for (const Krylov method : all) {
+  for (const Krylov method : methods) {
     for (const int n : {1, 2, 130, 20011}) {
       for (const bool jacobi : {false, true}) {
         if (test::has_slow_exchanges() && (n != 20011 || !jacobi)) continue;
@@ -167,7 +167,7 @@ TEST_CASE("Krylov: nothing to do, NaN, singular systems and tolerances out of re
   neumann.add(0, 0, -1);
   neumann.add(19, 19, -1);
   poisoned.add(2, 0, std::nan(""));
-  for (const Krylov method : all) {
+  for (const Krylov method : methods) {
     for (const bool jacobi : {false, true}) {
       CAPTURE(method);
       CAPTURE(jacobi);
@@ -196,7 +196,7 @@ TEST_CASE("Krylov: nothing to do, NaN, singular systems and tolerances out of re
 }
 
 TEST_CASE("Krylov: the scales of A and b change little" * test::many_exchanges()) {
-  for (const Krylov method : all) {
+  for (const Krylov method : methods) {
     for (const bool jacobi : {false, true}) {
       for (const double factor : {1e-280, -1.0, 1e280}) {
         CAPTURE(method);
@@ -217,7 +217,7 @@ TEST_CASE("Krylov: passes, collectives and allocations of an iteration" * test::
   const Csr A = weft::laplacian<Csr>({20000});
   const Vec b = test::vector_from(Draw(1).numbers(20000));
   constexpr int passes[] = {4, 3, 3, 4, 3}, collectives[] = {2, 2, 2, 2, 1};
-  for (const Krylov method : all) {
+  for (const Krylov method : methods) {
     CAPTURE(method);
     const auto cost = [&](std::int64_t iterations) {
       Vec x(A.domain());
