@@ -31,16 +31,21 @@ class Arguments {
   template <class Number>
   std::optional<Number> number(const std::string& name, Number least,
                                Number most = std::numeric_limits<Number>::max()) {
-    const std::optional<std::string> text = take_value(name);
-    if (!text) return std::nullopt;
-    if (take_value(name)) throw UsageError(name + " is given twice");
-    const std::optional<Number> value = to_number<Number>(*text);
+    const std::optional<std::string> given = text(name);
+    if (!given) return std::nullopt;
+    const std::optional<Number> value = to_number<Number>(*given);
     if (value && least <= *value && *value <= most) return value;
 
     std::ostringstream message;
     message << name << " must be a " << (std::is_integral_v<Number> ? "whole " : "") << "number of at least " << least;
     if (most < std::numeric_limits<Number>::max()) message << " and at most " << most;
-    throw UsageError(message.str() + ", not '" + *text + "'");
+    throw UsageError(message.str() + ", not '" + *given + "'");
+  }
+
+  std::optional<std::string> text(const std::string& name) {
+    std::optional<std::string> value = take_value(name);
+    if (value && take_value(name)) throw UsageError(name + " is given twice");
+    return value;
   }
 
   std::optional<std::string> file() {
