@@ -30,7 +30,7 @@ void use(Vec& x, const Vec& y, const weft::Vector<float>& narrow, const weft::Ve
 #ifdef FAULT_widened_integers  // error: a floating-point number never widens an integer array
   x = 0.5 * weft::iota(3);
 #endif
-#ifdef FAULT_star_between_vectors  // error: * between dense arrays is not entry-wise; use multiply() or dot()
+#ifdef FAULT_star_between_vectors  // error: * between vectors is not entry-wise; use multiply() or dot()
   x = y * y;
 #endif
 #ifdef FAULT_slice_of_rvalue  // error: deleted

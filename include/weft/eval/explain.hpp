@@ -6,6 +6,7 @@
 
 #include "weft/eval/formula_text.hpp"
 #include "weft/eval/plan.hpp"
+#include "weft/eval/routine.hpp"
 #include "weft/eval/spread_pass.hpp"
 #include "weft/eval/statements.hpp"
 #include "weft/plan/passes.hpp"
@@ -29,6 +30,12 @@ void explain_pass(Plan& plan, [[maybe_unused]] Evaluation<B>& evaluation,
     }
   }
   describe(0, sizeof...(Steps));
+}
+
+template <bool IsSpread, class B, AnyRoutine Step>
+void explain_pass(Plan& plan, Evaluation<B>& evaluation, IndexedTuple<std::index_sequence<0>, Step>& pass,
+                  FormulaText& /*text*/) {
+  run_routine(evaluation, at<0>(pass), &plan);
 }
 
 }  // namespace detail

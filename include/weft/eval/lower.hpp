@@ -106,14 +106,6 @@ auto lower(const Iota<Extents<Rank>>& iota, Context<B, Transposed>) {
   }
 }
 
-template <class Left, class Right, class B, bool Transposed>
-auto lower(const Node<DenseProduct, Left, Right>& node, Context<B, Transposed> context) {
-  static_assert(never<Left>,
-                "weft: a product of dense matrices can only be sampled, as in multiply(S, P * transpose(Q)); for an "
-                "entry-wise product use multiply()");
-  return lower(at<0>(node.args), context);
-}
-
 template <Expression C, class Handle, class B, bool Transposed>
 auto lower(const Leaf<C, Handle>& leaf, Context<B, Transposed> context) {
   using T = compute_of<C>;

@@ -2,9 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "weft/eval/evaluation.hpp"
 #include "weft/eval/launches.hpp"
+#include "weft/eval/routine.hpp"
 #include "weft/eval/spread_pass.hpp"
 #include "weft/plan/passes.hpp"
 
@@ -24,6 +26,13 @@ void run_pass(Evaluation<B>& evaluation, Pass& pass, const std::int32_t* stop) {
     }
   }
   for_each_launch(backend, pass, 0, Pass::size, stop, launch);
+}
+
+template <bool IsSpread, class B, AnyRoutine Step>
+void run_pass(Evaluation<B>& evaluation, IndexedTuple<std::index_sequence<0>, Step>& pass, const std::int32_t* stop) {
+  // A library's calls cannot be frozen on the device, so here the host has to wait.
+  if (stop != nullptr && downloaded(evaluation.backend(), stop) != 0) return;
+  run_routine(evaluation, at<0>(pass), nullptr);
 }
 
 /// Passes do nothing once `*stop`, in the backend's memory, is not zero.

@@ -147,6 +147,18 @@ auto conjugated_if(const E& e) {
   }
 }
 
+template <class Left, class Right>
+auto dense_product(const Left& left, const Right& right) {
+  return make_node(DenseProduct{}, left, right);
+}
+
+/// (A B) x is A (B x).
+template <class A, class B, class X>
+  requires(rank_of<A> == 2 && rank_of<B> == 2 && rank_of<X> == 1)
+auto dense_product(const Node<DenseProduct, A, B>& left, const X& x) {
+  return dense_product(at<0>(left.args), dense_product(at<1>(left.args), x));
+}
+
 /// For a function that may leave its operand as it is: only a node converts to a number, so a `Scalar` gets one.
 template <class E>
 auto as_result(const E& e) {
@@ -189,14 +201,10 @@ template <class L, class R>
   requires detail::Operands<L, R>
 auto operator*(L&& left, R&& right) {
   constexpr int left_rank = detail::rank_of<detail::operand_t<L>>, right_rank = detail::rank_of<detail::operand_t<R>>;
-  if constexpr (left_rank == 2 && right_rank == 2) {
-    return detail::make_node(detail::DenseProduct{}, detail::operand(std::forward<L>(left)),
-                             detail::operand(std::forward<R>(right)));
-  } else {
-    static_assert(
-        left_rank == 0 || right_rank == 0,
-        "weft: * between dense arrays is not entry-wise; use multiply() or dot(), or a Csr for a matrix product");
+  if constexpr (left_rank == 0 || right_rank == 0) {
     return multiply(std::forward<L>(left), std::forward<R>(right));
+  } else {
+    return detail::dense_product(detail::operand(std::forward<L>(left)), detail::operand(std::forward<R>(right)));
   }
 }
 

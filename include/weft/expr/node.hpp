@@ -72,11 +72,17 @@ struct Reduction {
   };
 };
 
+/// Of matrices and vectors. Axes before the last two are a batch, with whose members a plain matrix is repeated.
 struct DenseProduct {
   template <class Left, class Right>
   struct Result {
+    static constexpr int least = std::min(rank_of<Left>, rank_of<Right>),
+                         most = std::max(rank_of<Left>, rank_of<Right>);
+    static_assert(most > 1, "weft: * between vectors is not entry-wise; use multiply() or dot()");
+    static_assert(least == 2 || most == 2 || least == most,
+                  "weft: a batch of matrices multiplies a matrix, or a batch with as many axes");
     using T = complex_if<typename Promotion<Left, Right>::type, compute_of<Left>, compute_of<Right>>;
-    using type = typename DerivedTraits<T, 2, Left, Right>::type;
+    using type = typename DerivedTraits<T, least == 1 ? 1 : most, Left, Right>::type;
   };
 };
 

@@ -31,12 +31,13 @@ constexpr PassBounds<Steps> plan_passes(const std::array<StepTraits, Steps>& ste
     // A gather may need any entry of an array, and a scalar is not written until the loop has ended.
     const bool must_wait =
         (usage.gathers && wrote_array) || (kind != StepKind::scalar && usage.reads_scalar && wrote_scalar);
-    if (closed || must_wait || kind == StepKind::call) {
+    const bool runs_alone = kind == StepKind::call || kind == StepKind::routine;
+    if (closed || must_wait || runs_alone) {
       passes.first[passes.count++] = i;
       wrote_array = wrote_scalar = false;
     }
     (kind == StepKind::store ? wrote_array : wrote_scalar) = true;
-    closed = kind == StepKind::call;
+    closed = runs_alone;
   }
   passes.first[passes.count] = Steps;
   return passes;

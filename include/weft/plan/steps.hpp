@@ -6,14 +6,15 @@
 
 #include "weft/plan/terms.hpp"
 
-/// Statements, lowered to the four things that a pass can do. A pass is a `Tuple` of steps.
+/// Statements, lowered to the five things that a pass can do. A pass is a `Tuple` of steps.
 namespace weft::detail {
 
 enum class StepKind : std::uint8_t {
-  store,   ///< the loop writes an array
-  reduce,  ///< the loop accumulates and the epilogue writes a scalar
-  scalar,  ///< the epilogue writes a scalar
-  call,    ///< code that weft cannot see into; a pass of its own
+  store,    ///< the loop writes an array
+  reduce,   ///< the loop accumulates and the epilogue writes a scalar
+  scalar,   ///< the epilogue writes a scalar
+  call,     ///< code that weft cannot see into; a pass of its own
+  routine,  ///< an operation on whole arrays that moves them between ranks itself; see eval/routine.hpp
 };
 
 struct Destination {
