@@ -10,4 +10,5 @@
 #endif
 
 #include "weft/backend/cuda/engine.cuh"
+#include "weft/backend/cuda/gemm.cuh"
 #include "weft/weft.hpp"

@@ -1,7 +1,8 @@
 #pragma once
 
-/// What needs LAPACK on the host: eigenvalues and singular values. Link `weft::lapack`.
+/// What needs BLAS or LAPACK on the host: dense products, factorisations and eigensolvers. Link `weft::lapack`.
 
+#include "weft/backend/lapack/gemm.hpp"
 #include "weft/solve/eigen/eigsh.hpp"
 #include "weft/solve/eigen/lobpcg.hpp"
 #include "weft/solve/eigen/svds.hpp"

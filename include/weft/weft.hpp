@@ -8,6 +8,7 @@
 #include "weft/backend/serial/serial.hpp"
 #include "weft/dense/array.hpp"
 #include "weft/dense/operator_algebra.hpp"
+#include "weft/dense/product/lower.hpp"
 #include "weft/dense/take.hpp"
 #include "weft/dense/values.hpp"
 #include "weft/eval/explain.hpp"

@@ -13,11 +13,8 @@ void use(Csr& A, Mat& X, const weft::Csr<float>& narrow, const weft::Csr<std::co
 #ifdef FAULT_plus_dense  // error: deleted
   X = A + X;
 #endif
-#ifdef FAULT_dense_product  // error: a product of dense matrices can only be sampled
+#ifdef FAULT_dense_product  // error: a product of dense arrays needs BLAS; include <weft/lapack.hpp>
   X = X * transpose(X);
-#endif
-#ifdef FAULT_dense_product_in_sample  // error: a product of dense matrices can only be sampled
-  A = multiply(A, X * X + X);
 #endif
 #ifdef FAULT_mixed_precisions  // error: the operands have different precisions; use cast<P>() or a Precision
   A = A + narrow;
