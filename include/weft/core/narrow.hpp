@@ -15,6 +15,9 @@ namespace detail {
 /// A way to store a `float` in fewer bits. All arithmetic is that of the `float` to which it converts.
 template <int ExponentBits, int FractionBits>
 class NarrowFloat {
+  template <class T>
+  using Operand = std::conditional_t<std::is_floating_point_v<T>, T, float>;
+
  public:
   using format = NarrowFormat<ExponentBits, FractionBits>;
   using bits_type = typename format::Bits;
@@ -44,10 +47,10 @@ class NarrowFloat {
   WEFT_FN WEFT_INLINE constexpr bits_type bits() const { return bits_; }
 
   // clang-format off
-  template <class T> WEFT_FN constexpr NarrowFloat& operator+=(T x) { return *this = *this + x; }
-  template <class T> WEFT_FN constexpr NarrowFloat& operator-=(T x) { return *this = *this - x; }
-  template <class T> WEFT_FN constexpr NarrowFloat& operator*=(T x) { return *this = *this * x; }
-  template <class T> WEFT_FN constexpr NarrowFloat& operator/=(T x) { return *this = *this / x; }
+  template <class T> WEFT_FN constexpr NarrowFloat& operator+=(T x) { return *this = *this + Operand<T>(x); }
+  template <class T> WEFT_FN constexpr NarrowFloat& operator-=(T x) { return *this = *this - Operand<T>(x); }
+  template <class T> WEFT_FN constexpr NarrowFloat& operator*=(T x) { return *this = *this * Operand<T>(x); }
+  template <class T> WEFT_FN constexpr NarrowFloat& operator/=(T x) { return *this = *this / Operand<T>(x); }
   // clang-format on
 
  private:

@@ -47,6 +47,8 @@ concept Complex = !std::is_same_v<real_of<T>, T>;
 template <class T>
 concept Floating = std::is_floating_point_v<real_of<T>> || Narrow<real_of<T>>;
 template <class T>
+concept RealFloating = Floating<T> && !Complex<T>;
+template <class T>
 concept Integer = std::is_integral_v<T> && !std::is_same_v<T, bool>;
 template <class T>
 concept Number = RealNumber<real_of<std::remove_cvref_t<T>>>;
@@ -86,6 +88,10 @@ template <class P>
 using storage_t = kernel_t<typename PrecisionTraits<P>::storage>;
 template <class P>
 using compute_t = kernel_t<typename PrecisionTraits<P>::compute>;
+
+/// `P`, unless it stores narrow numbers, which have too little range for inverses and the like.
+template <class P>
+using not_narrow_t = std::conditional_t<Narrow<real_of<storage_t<P>>>, host_t<compute_t<P>>, P>;
 
 /// Converts between the number types of kernels. Dropping an imaginary part does not compile.
 template <class To, class From>

@@ -3,6 +3,7 @@
 // The spellings of a number that std::from_chars does not take: 1.5D+03, 1e-400, and 3.0 or 1e3 as an integer.
 
 #include <charconv>
+#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -12,6 +13,7 @@
 #include <system_error>
 
 #include "weft/core/config.hpp"
+#include "weft/core/narrow.hpp"
 
 namespace weft::detail {
 
@@ -105,6 +107,29 @@ WEFT_COLD Conversion convert_decimal(std::string_view word, Real& value) {
   if (std::from_chars(text.data(), text.data() + text.size(), value).ec == std::errc()) return Conversion::done;
   value = decimal.negative ? -Real(0) : Real(0);
   return decimal.is_below_one() ? Conversion::done : Conversion::overflow;
+}
+
+/// Unlike the constructor, this never saturates: what is too large for the type is an overflow.
+template <Narrow Real, class Wide>
+Conversion round_to_narrow(Wide wide, Real& value) {
+  using Limits = std::numeric_limits<Real>;
+  const auto number = static_cast<double>(wide);
+  if (Limits::has_infinity && std::isinf(number)) {
+    value = Real::from_bits(number < 0 ? Limits::infinity().bits() | Real::format::sign : Limits::infinity().bits());
+    return Conversion::done;
+  }
+  value = wide;
+  return Real(std::fabs(number) / 2) > Limits::max() / 2 ? Conversion::overflow : Conversion::done;
+}
+
+template <Narrow Real>
+WEFT_COLD Conversion convert_decimal(std::string_view word, Real& value) {
+  double wide = 0;
+  const char* const end = word.data() + word.size();
+  if (const auto [last, error] = std::from_chars(word.data(), end, wide); last != end || error != std::errc()) {
+    if (const Conversion result = convert_decimal(word, wide); result != Conversion::done) return result;
+  }
+  return round_to_narrow(wide, value);
 }
 
 }  // namespace weft::detail

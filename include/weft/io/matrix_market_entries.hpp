@@ -11,13 +11,14 @@
 #include <type_traits>
 #include <vector>
 
+#include "weft/core/math.hpp"
 #include "weft/io/matrix_market_info.hpp"
 #include "weft/io/scanner.hpp"
 
 namespace weft::detail::mtx {
 
 template <class T>
-concept ComplexNumber = std::same_as<T, std::complex<typename T::value_type>>;
+concept ComplexNumber = Complex<T> && std::same_as<T, host_t<T>>;
 
 /// What a file can be read into and written from.
 template <class T>
@@ -52,7 +53,7 @@ template <Number Value>
 Value mirror_image(Value value, Symmetry symmetry) {
   if (symmetry == Symmetry::skew_symmetric) return static_cast<Value>(-value);
   if constexpr (ComplexNumber<Value>) {
-    if (symmetry == Symmetry::hermitian) return std::conj(value);
+    if (symmetry == Symmetry::hermitian) return Value(math::conj(kernel_t<Value>(value)));
   }
   return value;
 }
@@ -74,7 +75,7 @@ Value parse_value(Scanner& text, const Header& header) {
   } else {
     if (header.field == Field::pattern) return 1;
     const Value value = text.number<Value>("value");
-    if constexpr (std::floating_point<Value>) {
+    if constexpr (Floating<Value>) {
       if (header.field == Field::integer && value != std::trunc(value)) {
         text.fail({"the value is not a whole number, but the banner's field is 'integer'"});
       }

@@ -22,7 +22,7 @@ bool add_entry(Value& sum, const Value& value) {
   if constexpr (std::integral<Value>) {
     return !__builtin_add_overflow(sum, value, &sum);
   } else {
-    sum = sum == Value(0) ? value : sum + value;  // 0 + -0 would lose the sign
+    sum = sum == Value(0) ? value : Value(sum + value);  // 0 + -0 would lose the sign
     return true;
   }
 }

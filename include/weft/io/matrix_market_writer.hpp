@@ -26,6 +26,8 @@ template <Number Value>
 char* print(char* text, Value value, char separator) {
   if constexpr (ComplexNumber<Value>) {
     return print(print(text, value.real(), ' '), value.imag(), separator);
+  } else if constexpr (Narrow<Value>) {
+    return print(text, static_cast<float>(value), separator);
   } else {
     text = std::to_chars(text, text + longest_number - 1, value).ptr;
     *text = separator;

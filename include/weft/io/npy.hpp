@@ -103,6 +103,8 @@ M read_npy(const detail::Path& path, const typename M::backend_type& backend = {
 template <detail::Dense X>
   requires detail::npy::Portable<typename X::value_type>
 void write_npy(const detail::Path& path, const X& array) try {
+  static_assert(detail::npy::is_numpy_type<typename X::value_type>,
+                "weft: NumPy has no dtype for these values; convert the array to float or std::complex<float> first");
   if constexpr (X::role == detail::Role::view) {
     // Strides differ between ranks, which must all decide alike.
     if (detail::Spread<typename X::distribution_type> || detail::Access::stride(array) != 1) {

@@ -39,6 +39,11 @@ struct Dtype {
 template <class Value>
 concept Portable = Number<Value> && sizeof(real_of<Value>) <= 8;
 
+/// Of the narrow types NumPy knows only `float16`, and it has no complex integers.
+template <Number Value>
+inline constexpr bool is_numpy_type =
+    std::is_floating_point_v<real_of<Value>> || std::is_integral_v<Value> || std::is_same_v<Value, float16>;
+
 template <Number Value>
 inline constexpr Dtype dtype_of = {std::is_same_v<Value, bool> ? 'b'
                                    : Complex<Value>            ? 'c'

@@ -41,25 +41,20 @@ inline std::int64_t load_signed(const char* bytes, std::int64_t size, bool is_sw
   return static_cast<std::int64_t>(load_unsigned(bytes, size, is_swapped) << unused_bits) >> unused_bits;
 }
 
-inline double from_float16(std::uint64_t bits) {
-  const auto exponent = static_cast<int>(bits >> 10 & 31);
-  const auto fraction = static_cast<double>(bits & 1023);
-  double magnitude = exponent == 0 ? fraction * 0x1p-24 : std::ldexp(1024 + fraction, exponent - 25);
-  if (exponent == 31) magnitude = fraction == 0 ? HUGE_VAL : std::numeric_limits<double>::quiet_NaN();
-  return bits >> 15 != 0 ? -magnitude : magnitude;
-}
-
 inline double load_real(const char* bytes, std::int64_t size, bool is_swapped) {
   const std::uint64_t bits = load_unsigned(bytes, size, is_swapped);
   if (size == 8) return std::bit_cast<double>(bits);
-  return size == 4 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits)) : from_float16(bits);
+  if (size == 4) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+  return float16::from_bits(static_cast<std::uint16_t>(bits));
 }
 
 /// `Wide` is `double` or a 64-bit integer.
 template <class Real, class Wide>
 Conversion narrow(Wide wide, Real& value) {
   using Limits = std::numeric_limits<Real>;
-  if constexpr (std::integral<Real> && std::floating_point<Wide>) {
+  if constexpr (Narrow<Real>) {
+    return round_to_narrow(wide, value);
+  } else if constexpr (std::integral<Real> && std::floating_point<Wide>) {
     if (wide != std::trunc(wide)) return Conversion::fractional;
     // Adding one gives a power of two, whether or not the maximum was rounded to it already.
     if (wide < static_cast<Wide>(Limits::min()) || wide >= static_cast<Wide>(Limits::max()) + 1) {
@@ -103,7 +98,7 @@ template <Number Value>
 WEFT_NOINLINE void decode(const Dtype& dtype, const char* bytes, const Run& run, Value* memory, std::string_view file) {
   using Real = real_of<Value>;
   Value* const values = memory + run.offset;
-  if (dtype == dtype_of<Value> && dtype.kind != 'b' && run.stride == 1) {
+  if (is_numpy_type<Value> && dtype == dtype_of<Value> && dtype.kind != 'b' && run.stride == 1) {
     std::memcpy(values, bytes, static_cast<std::size_t>(run.count) * sizeof(Value));
     return;
   }
@@ -125,7 +120,7 @@ WEFT_NOINLINE void decode(const Dtype& dtype, const char* bytes, const Run& run,
     } else {
       value = narrowed(load_real(bytes, size, dtype.is_swapped));
       if constexpr (Complex<Value>) {
-        if (dtype.kind == 'c') value.imag(narrowed(load_real(bytes + size, size, dtype.is_swapped)));
+        if (dtype.kind == 'c') value = Value(value.real(), narrowed(load_real(bytes + size, size, dtype.is_swapped)));
       }
     }
   }

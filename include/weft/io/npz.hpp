@@ -115,6 +115,9 @@ M read_npz(const detail::Path& path, const typename M::backend_type& backend = {
 template <detail::SparseMatrix M>
   requires detail::npy::Portable<value_t<M>>
 void write_npz(const detail::Path& path, const M& matrix, const NpzOptions& options = {}) try {
+  static_assert(
+      detail::npy::is_numpy_type<value_t<M>> && !detail::Narrow<value_t<M>>,
+      "weft: SciPy has no sparse matrices of these values; convert the matrix to float or std::complex<float> first");
   auto entries = to_host(matrix, 0);
   const auto team = detail::team_for(matrix.range().distribution());
   detail::write_on_first_rank(team.get(), path.name(), detail::Gzip::never, [&](detail::OutputFile& file) {

@@ -17,7 +17,7 @@
 namespace weft::detail {
 
 template <class T>
-concept PlainNumber = std::is_arithmetic_v<T> && !std::same_as<T, bool>;
+concept PlainNumber = RealNumber<T> && !std::same_as<T, bool>;
 
 [[noreturn]] WEFT_COLD inline void fail_at(std::string_view file, std::int64_t line,
                                            std::initializer_list<Piece> cause) {
@@ -46,9 +46,9 @@ struct TypeName {
 };
 
 template <PlainNumber T>
-inline constexpr TypeName type_name_of = {std::floating_point<T> ? "floating-point number"
-                                          : std::is_signed_v<T>  ? "integer"
-                                                                 : "unsigned integer",
+inline constexpr TypeName type_name_of = {!std::integral<T>     ? "floating-point number"
+                                          : std::is_signed_v<T> ? "integer"
+                                                                : "unsigned integer",
                                           8 * sizeof(T)};
 
 /// Reads words and numbers from lines of text. Every line ends in '\n', so no loop within a line checks for the end.
@@ -122,6 +122,13 @@ class Scanner {
     const char* first = next_[0] == '+' && next_[1] != '-' ? next_ + 1 : next_;
     const auto [last, error] = std::from_chars(first, end_, value);
     return error == std::errc() ? last : nullptr;
+  }
+
+  template <Narrow Real>
+  const char* parse_usual(Real& value) const {
+    double wide = 0;
+    const char* const last = parse_usual(wide);
+    return round_to_narrow(wide, value) == Conversion::done ? last : nullptr;
   }
 
   template <std::integral Integer>

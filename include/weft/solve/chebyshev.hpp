@@ -83,7 +83,8 @@ class Chebyshev {
 
   ChebyshevOptions options_;
   M A_;
-  Vector<typename M::precision_type, typename M::backend_type, typename M::distribution_type> inverse_;
+  Vector<detail::not_narrow_t<typename M::precision_type>, typename M::backend_type, typename M::distribution_type>
+      inverse_;
   double centre_ = 0, radius_ = 0;
 };
 

@@ -34,7 +34,7 @@ class Jacobi : public detail::AppliedAsFormula<Jacobi<Vec>> {
   /// Takes the diagonal again. If this throws, the preconditioner is as it was.
   template <detail::SparseMatrix M>
   void update(const M& A) {
-    Vec inverse = detail::checked_inverse_diagonal("Jacobi", A);
+    Vec inverse(detail::checked_inverse_diagonal("Jacobi", A));
     // A copy keeps the address, which a captured graph may refer to.
     if (inverse_.space() == inverse.space()) {
       inverse_ = inverse;
@@ -53,7 +53,8 @@ class Jacobi : public detail::AppliedAsFormula<Jacobi<Vec>> {
 };
 
 template <detail::SparseMatrix M>
-Jacobi(const M&) -> Jacobi<Vector<typename M::precision_type, typename M::backend_type, typename M::distribution_type>>;
+Jacobi(const M&) -> Jacobi<
+    Vector<detail::not_narrow_t<typename M::precision_type>, typename M::backend_type, typename M::distribution_type>>;
 
 template <class Vec>
 struct detail::Multiplier<Jacobi<Vec>> {

@@ -72,14 +72,16 @@ struct Refinement {
 
 /// Iterative refinement: `inner(r, d)` solves A d = r roughly, for vectors whose real type is `Low`, and `x` gets the
 /// accuracy of its own type.
-template <std::floating_point Low = float, LinearOperator Op, detail::ArrayExpression Rhs, detail::Dense X, class Inner>
+template <detail::RealFloating Low = float, LinearOperator Op, detail::ArrayExpression Rhs, detail::Dense X,
+          class Inner>
 SolveResult refine(const Op& A, Rhs&& b, X&& x, const RefineOptions& options, const Inner& inner) {
   const detail::Limits limits{options.rtol, options.atol, options.max_iterations.value_or(100), options.monitor};
   return detail::solve<detail::Refinement<Low>::template Method>("refine", A, std::forward<Rhs>(b), std::forward<X>(x),
                                                                  limits, detail::NoPreconditioner{}, &inner);
 }
 
-template <std::floating_point Low = float, LinearOperator Op, detail::ArrayExpression Rhs, detail::Dense X, class Inner>
+template <detail::RealFloating Low = float, LinearOperator Op, detail::ArrayExpression Rhs, detail::Dense X,
+          class Inner>
 SolveResult refine(const Op& A, Rhs&& b, X&& x, const Inner& inner) {
   return refine<Low>(A, std::forward<Rhs>(b), std::forward<X>(x), {}, inner);
 }

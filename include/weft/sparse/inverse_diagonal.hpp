@@ -6,10 +6,10 @@
 
 namespace weft::detail {
 
-template <class P, class Index>
+template <class P, class S, class Index>
 struct InvertDiagonal {
   NamedRows<Index> rows;
-  const storage_t<P>* values;
+  const S* values;
   storage_t<P>* diagonal;
 
   WEFT_FN void operator()(std::int64_t row) const {
@@ -27,7 +27,8 @@ struct IsZeroOrNotFinite {
 /// finite, as it is where no entry is stored.
 template <SparseMatrix M, class Refuse>
 auto inverse_diagonal_of(const M& matrix, const Refuse& refuse) {
-  using P = typename M::precision_type;
+  using P = not_narrow_t<typename M::precision_type>;
+  using Invert = InvertDiagonal<P, storage_t<typename M::precision_type>, typename M::index_type>;
   static_assert(Floating<compute_t<P>>, "weft: this preconditioner needs a floating-point matrix");
   using B = typename M::backend_type;
   const auto& storage = Access::storage(matrix);
@@ -36,8 +37,7 @@ auto inverse_diagonal_of(const M& matrix, const Refuse& refuse) {
   Vector<P, B, typename M::distribution_type> diagonal(Access{}, matrix.range());
   set_up(diagonal.space(), [&] {
     storage_t<P>* const own = Access::data(diagonal) + diagonal.space().owned().first;
-    Engine<B>::for_each(storage.backend(), rows, 8,
-                        InvertDiagonal<P, typename M::index_type>{named, storage.values(storage.backend()), own});
+    Engine<B>::for_each(storage.backend(), rows, 8, Invert{named, storage.values(storage.backend()), own});
     const std::int64_t row = first_where(storage.backend(), rows, IsZeroOrNotFinite<storage_t<P>>{own});
     if (row < rows) refuse(named.first_row + row);
   });

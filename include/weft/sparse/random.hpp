@@ -44,7 +44,7 @@ struct DrawEntry {
     const std::int64_t position = shuffle(first + k);
     i[k] = static_cast<Index>(position / cols);
     j[k] = static_cast<Index>(position % cols);
-    values[k] = Uniform<S>{shuffle.seed}(position);
+    values[k] = convert<S>(Uniform<S>{shuffle.seed}(position));
   }
 };
 

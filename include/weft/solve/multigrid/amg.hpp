@@ -60,11 +60,21 @@ class Amg : public Multigrid<M> {
   }
 };
 
+namespace detail {
+
+/// The levels under a narrow matrix have the precision in which it computes.
+template <class M, class P = not_narrow_t<typename M::precision_type>>
+using levels_for =
+    std::conditional_t<std::is_same_v<P, typename M::precision_type>, M,
+                       Csr<P, typename M::backend_type, typename M::distribution_type, typename M::index_type>>;
+
+}  // namespace detail
+
 template <detail::SparseMatrix M, class... More>
-Amg(const M&, const More&...) -> Amg<M>;
+Amg(const M&, const More&...) -> Amg<detail::levels_for<M>>;
 template <detail::SparseMatrix M>
-Amg(const M&, const AmgOptions&) -> Amg<M>;
+Amg(const M&, const AmgOptions&) -> Amg<detail::levels_for<M>>;
 template <detail::SparseMatrix M, detail::Dense Columns>
-Amg(const M&, const Columns&, const AmgOptions&) -> Amg<M>;
+Amg(const M&, const Columns&, const AmgOptions&) -> Amg<detail::levels_for<M>>;
 
 }  // namespace weft

@@ -24,6 +24,8 @@ namespace weft {
 template <detail::SparseMatrix M>
 class Multigrid {
   static_assert(detail::Floating<value_t<M>>, "weft: this preconditioner needs a floating-point matrix");
+  static_assert(!detail::Narrow<detail::real_of<value_t<M>>>,
+                "weft: narrow types have too few digits for the levels of multigrid; keep those as float");
 
  protected:
   using Level = detail::Level<M>;
