@@ -32,26 +32,37 @@ struct Kernel {
   }
 };
 
+struct Tiling {
+  bool in_slices = true;
+  int wide_entries = 0;  ///< unless zero, the launch has wide tiles, with so many entries for each lane
+};
+
 /// It depends on sizes and the device alone, so sums repeat.
 struct Grid {
   std::int64_t blocks = 1;
   std::int64_t sliced_length = 0;
 
-  Grid(const Kernel& kernel, std::int64_t length, int multiprocessors, bool in_slices) {
+  Grid(const Kernel& kernel, std::int64_t length, int multiprocessors, Tiling tiling) {
     constexpr std::int64_t block_entries = block_warps * slice_rows, most_blocks = std::int64_t{1} << 30;
     const std::int64_t resident = std::int64_t{multiprocessors} * kernel.blocks_per_multiprocessor;
-    blocks = std::clamp<std::int64_t>(math::ceil_div(length, block_threads), 1, resident);
     // A block pays for a reduction once, so then each stays for many tiles.
-    blocks = std::max(blocks, std::min(length / block_entries, kernel.has_epilogue ? resident : most_blocks));
+    const std::int64_t limit = kernel.has_epilogue ? resident : most_blocks;
+    if (const std::int64_t tile = tiling.wide_entries * warp_lanes; tile > 0) {
+      blocks = std::clamp<std::int64_t>(math::ceil_div(length, block_warps * tile), 1, limit);
+      sliced_length = length - length % tile;
+      return;
+    }
+    blocks = std::clamp<std::int64_t>(math::ceil_div(length, block_threads), 1, resident);
+    blocks = std::max(blocks, std::min(length / block_entries, limit));
     // Every warp gets as many slices as any other. What is left is shared out in strips, which evens the load.
-    if (in_slices) sliced_length = length - length % (blocks * block_entries);
+    if (tiling.in_slices) sliced_length = length - length % (blocks * block_entries);
   }
 };
 
 WEFT_NOINLINE inline void launch_pass(const Cuda& backend, const Kernel& kernel, const void* pass, Launch launch,
-                                      bool in_slices) {
+                                      Tiling tiling) {
   Device& device = device_state(backend.device);
-  Grid grid(kernel, launch.visited(), device.multiprocessors, in_slices);
+  Grid grid(kernel, launch.visited(), device.multiprocessors, tiling);
   const Capture capture(backend.stream);
 
   Buffer<std::byte> memory;
@@ -65,7 +76,8 @@ WEFT_NOINLINE inline void launch_pass(const Cuda& backend, const Kernel& kernel,
     workspace = {reinterpret_cast<unsigned*>(memory.data()), memory.data() + ticket_bytes};
   }
 
-  void* arguments[] = {const_cast<void*>(pass), &launch, &grid.sliced_length, &workspace};
+  bool is_wide = tiling.wide_entries > 0;
+  void* arguments[] = {const_cast<void*>(pass), &launch, &grid.sliced_length, &workspace, &is_wide};
   start(backend.stream, {kernel.function, grid.blocks, kernel.has_loop ? block_threads : 1, arguments,
                          kernel.waits_for_predecessor && !capture.active});
 }
@@ -76,14 +88,22 @@ inline bool suits_slices(const SparseSummary& matrix, std::int64_t rows) {
   return matrix.marks != nullptr || (matrix.longest_row <= 16 && 4 * matrix.longest_row * rows <= 5 * matrix.entries);
 }
 
+template <int Count, std::size_t... I, class... Steps>
+bool suits_wide_tiles(const IndexedTuple<std::index_sequence<I...>, Steps...>& pass, const Launch& launch) {
+  return launch.skipped == 0 && ((!launch.runs(I) || allows_wide_tiles<Count>(at<I>(pass))) && ...);
+}
+
 template <class Pass>
 void run_pass(const Cuda& backend, const Pass& pass, const Launch& launch) {
   using Shape = PassShape<Pass>;
   if (!Shape::has_epilogue && launch.length == 0) return;
   const OnDevice scope(backend.device);
-  bool in_slices = true;
+  Tiling tiling;
+  if constexpr (Shape::wide_entries > 0) {
+    if (suits_wide_tiles<Shape::wide_entries>(pass, launch)) tiling.wide_entries = Shape::wide_entries;
+  }
   for_each_product(pass, launch, [&](const auto& product) {
-    in_slices &= suits_slices(product.summary, product.matrix.rows);
+    tiling.in_slices &= suits_slices(product.summary, product.matrix.rows);
     if (product.chunk_sums == nullptr || launch.length == 0) return;
     if (product.summary.marks != nullptr) return multiply_balanced(backend, product, launch);
     const std::int64_t blocks = math::ceil_div(product.summary.entries / chunk_entries, block_warps);
@@ -93,7 +113,7 @@ void run_pass(const Cuda& backend, const Pass& pass, const Launch& launch) {
   static const Kernel kernel = Kernel{reinterpret_cast<const void*>(pass_kernel<Pass>), Shape::has_loop,
                                       Shape::has_epilogue, sizeof(Totals<Pass>)}
                                    .measure();
-  launch_pass(backend, kernel, &pass, launch, in_slices);
+  launch_pass(backend, kernel, &pass, launch, tiling);
 }
 
 }  // namespace weft::detail::gpu

@@ -5,7 +5,8 @@
 #include <cub/block/block_reduce.cuh>
 #include <utility>
 
-#include "weft/backend/cuda/tile.cuh"
+#include "weft/backend/cuda/wide_tile.cuh"
+#include "weft/backend/verbatim.hpp"
 
 /// A pass is one kernel: the loop, and in the block that finishes last, the epilogue.
 namespace weft::detail::gpu {
@@ -20,6 +21,7 @@ struct PassShape<IndexedTuple<Indices, Steps...>> {
   static constexpr bool has_large_numbers = ((sizeof(typename decltype(Steps::term)::type) == 16) || ...);
   /// Bounds the registers. Without it, the rarest encoding of a product would set the occupancy for all.
   static constexpr int blocks_per_multiprocessor = has_large_numbers ? 3 : 4;
+  static constexpr int wide_entries = wide_entries_of<Steps...>();
 };
 
 /// Where the blocks of a grid leave their totals. The ticket is zero between kernels.
@@ -41,6 +43,16 @@ __device__ WEFT_INLINE void run_tiles(const IndexedTuple<std::index_sequence<I..
     for (; first < limit; first += warps_in_grid() * tile) {
       ((launch.runs(I) ? run_tile<Strips>(at<I>(loop), first, at<I>(totals.values)) : void()), ...);
     }
+  }
+}
+
+template <int Count, std::size_t... I, class... Steps, class PassTotals>
+__device__ WEFT_INLINE void run_wide_tiles(const IndexedTuple<std::index_sequence<I...>, Steps...>& loop,
+                                           const Launch& launch, std::int64_t end, PassTotals& totals) {
+  constexpr int tile = Count * warp_lanes;
+#pragma unroll 1
+  for (std::int64_t i = warp_in_grid() * tile + lane_index() * Count; i < end; i += warps_in_grid() * tile) {
+    ((launch.runs(I) ? run_wide_tile<Count>(at<I>(loop), i, at<I>(totals.values)) : void()), ...);
   }
 }
 
@@ -81,14 +93,15 @@ __device__ WEFT_INLINE bool reduce_over_grid(const IndexedTuple<std::index_seque
 
 template <std::size_t... I, class... Steps>
 __device__ WEFT_INLINE auto hoist_steps(const IndexedTuple<std::index_sequence<I...>, Steps...>& pass) {
-  return tuple_of(hoist_step<Side>(at<I>(pass))...);
+  return tuple_of(with_verbatim_copy(hoist_step<Side>(at<I>(pass)))...);
 }
 
-/// The entries up to `sliced_length` are taken a slice at a time, and the others a strip at a time.
+/// The entries up to `sliced_length` are taken a slice or a wide tile at a time, and the others a strip at a time.
 template <class Pass>
 __global__ void __launch_bounds__(block_threads, PassShape<Pass>::blocks_per_multiprocessor)
     pass_kernel(const __grid_constant__ Pass pass, const __grid_constant__ Launch launch,
-                [[maybe_unused]] std::int64_t sliced_length, [[maybe_unused]] const Workspace<Totals<Pass>> workspace) {
+                [[maybe_unused]] std::int64_t sliced_length, [[maybe_unused]] const Workspace<Totals<Pass>> workspace,
+                [[maybe_unused]] bool is_wide) {
 #if __CUDA_ARCH__ >= 900
   // This kernel may have been started before the last has ended, and lets the next be started likewise.
   cudaGridDependencySynchronize();
@@ -99,7 +112,12 @@ __global__ void __launch_bounds__(block_threads, PassShape<Pass>::blocks_per_mul
   if constexpr (PassShape<Pass>::has_loop) {
     const auto loop = hoist_steps(pass);
     if (is_stopped) return;
-    run_tiles<slice_strips>(loop, launch, 0, sliced_length, totals);
+    if constexpr (PassShape<Pass>::wide_entries > 0) {
+      run_wide_tiles<PassShape<Pass>::wide_entries>(loop, launch, is_wide ? sliced_length : 0, totals);
+      if (!is_wide) run_tiles<slice_strips>(loop, launch, 0, sliced_length, totals);
+    } else {
+      run_tiles<slice_strips>(loop, launch, 0, sliced_length, totals);
+    }
     run_tiles<1>(loop, launch, sliced_length, launch.visited(), totals);
     if constexpr (PassShape<Pass>::has_epilogue) {
       if (reduce_over_grid(pass, workspace, totals)) run_epilogue<Side>(pass, launch, totals);

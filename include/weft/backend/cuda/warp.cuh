@@ -24,6 +24,8 @@ template <class T>
 __device__ WEFT_INLINE T load_once(const T* data) {
   if constexpr (std::is_floating_point_v<T> || (std::is_integral_v<T> && sizeof(T) > 1)) {
     return __ldcs(data);
+  } else if constexpr (Narrow<T>) {
+    return T::from_bits(__ldcs(reinterpret_cast<const typename T::bits_type*>(data)));
   } else {
     return *data;
   }
@@ -57,7 +59,7 @@ __device__ WEFT_INLINE T load_streamed(const T* data) {
 /// A complex number is aligned only as its parts are, so the compiler would load those one by one.
 template <int Count, class Source, class Column, class X>
 __device__ WEFT_INLINE void gather(const Source& x, const Column (&columns)[Count], X (&gathered)[Count]) {
-  if constexpr (Complex<X>) {
+  if constexpr (Complex<X> && std::is_floating_point_v<real_of<X>>) {
     if (reinterpret_cast<std::uintptr_t>(x.data) % sizeof(X) == 0) {
       using Pair = std::conditional_t<sizeof(X) == sizeof(double2), double2, float2>;
 #pragma unroll

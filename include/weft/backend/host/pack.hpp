@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "weft/backend/host/narrow_lanes.hpp"
 #include "weft/backend/row_product.hpp"
 
 namespace weft::detail::host {
@@ -31,6 +32,9 @@ WEFT_INLINE void prefetch_ahead(const T* data, std::int64_t i, std::uintptr_t di
 
 template <class T>
 concept Packable = std::is_same_v<T, float> || std::is_same_v<T, double>;
+/// What packs load and store.
+template <class S>
+concept PackStorage = Packable<S> || Narrow<S>;
 
 /// Eight numbers, in as many SIMD registers as that takes.
 template <class T, int RegisterBytes = register_bytes>
@@ -55,11 +59,18 @@ struct Pack {
 
   template <class S>
   WEFT_INLINE static Pack load(const S* data) {
+    if constexpr (Narrow<S> && !std::is_same_v<T, float>) {
+      float widened[pack_lanes];
+      Pack<float, RegisterBytes>::load(data).store(widened);
+      return load(widened);
+    }
     Pack result{};
     WEFT_UNROLL
     for (int p = 0; p < parts; ++p) {
       if constexpr (std::is_same_v<S, T>) {
         result.part[p] = *reinterpret_cast<const Unaligned*>(data + p * width);
+      } else if constexpr (Narrow<S> && std::is_same_v<T, float>) {
+        result.part[p] = NarrowLanes<S, width>::load(data + p * width);
       } else {
         WEFT_UNROLL
         for (int l = 0; l < width; ++l) result.part[p][l] = static_cast<T>(data[p * width + l]);
@@ -74,6 +85,8 @@ struct Pack {
     for (int p = 0; p < parts; ++p) {
       if constexpr (std::is_same_v<S, T>) {
         *reinterpret_cast<Unaligned*>(data + p * width) = part[p];
+      } else if constexpr (Narrow<S> && std::is_same_v<T, float>) {
+        NarrowLanes<S, width>::store(data + p * width, part[p]);
       } else {
         WEFT_UNROLL
         for (int l = 0; l < width; ++l) data[p * width + l] = static_cast<S>(part[p][l]);

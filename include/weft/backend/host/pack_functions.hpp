@@ -53,12 +53,26 @@ WEFT_INLINE auto by_lane(const F& f, const Pack<T, Bytes>&... args) {
 template <class F, class... Fs>
 inline constexpr bool is_one_of = (std::is_base_of_v<Fs, F> || ...);
 
+template <class F>
+inline constexpr bool rounds_to_narrow = false;
+template <Narrow Storage, class Compute>
+inline constexpr bool rounds_to_narrow<Convert<Storage, Compute>> = true;
+
+template <class Storage, class Compute, int Bytes>
+WEFT_INLINE Pack<Compute, Bytes> rounded_as(Convert<Storage, Compute>, const Pack<float, Bytes>& x) {
+  Storage lanes[pack_lanes];
+  x.store(lanes);
+  return Pack<Compute, Bytes>::load(lanes);
+}
+
 template <class F, class T, int Bytes>
 WEFT_INLINE auto on_packs([[maybe_unused]] const F& f, const Pack<T, Bytes>& a) {
   if constexpr (is_one_of<F, Negate>) {
     return a.map([](auto x) { return -x; });
   } else if constexpr (is_one_of<F, Square> && std::is_same_v<T, double>) {
     return scaled_squares(a);
+  } else if constexpr (rounds_to_narrow<F> && std::is_same_v<T, float>) {
+    return rounded_as(f, a);
   } else {
     return by_lane(f, a);
   }

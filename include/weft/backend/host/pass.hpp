@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "weft/backend/host/loop.hpp"
+#include "weft/backend/verbatim.hpp"
 
 namespace weft::detail::host {
 
@@ -58,7 +59,7 @@ void run_pass(const IndexedTuple<std::index_sequence<I...>, Steps...>& pass, con
       if (product.summary.longest_row > short_row_limit)
         weights = {product.matrix.offsets, offset_of<typename Product::index_type>};
     });
-    const Tuple<decltype(hoist_step<Side>(at<I>(pass)))...> loop{{hoist_step<Side>(at<I>(pass))}...};
+    const auto loop = tuple_of(with_verbatim_copy(hoist_step<Side>(at<I>(pass)))...);
     LoopStep steps[] = {loop_step(at<I>(loop), at<I>(totals.values))...};
     AnyTotal partial[1 + 2 * Threads::most * (int{Steps::kind == StepKind::reduce} + ...)];
     run_loop<Threads>(steps, launch, weights, partial);

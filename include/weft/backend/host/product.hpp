@@ -35,9 +35,9 @@ inline constexpr int tiny_slice_entries = 7 * slice_rows;
 /// `values` and `columns` begin with the slice.
 template <class T, class S, class Index, class Column, class X>
 WEFT_INLINE void multiply_tiny_slice(const Index* offsets, const S* values, const Column* columns, const X* x, T* out) {
-  using Narrow = Pack<T, std::min(register_bytes, 4 * int{sizeof(T)})>;
-  using Lanes = typename Narrow::Register;
-  constexpr int lanes = Narrow::width, depth = 4;
+  using Short = Pack<T, std::min(register_bytes, 4 * int{sizeof(T)})>;
+  using Lanes = typename Short::Register;
+  constexpr int lanes = Short::width, depth = 4;
   T terms[2 * tiny_slice_entries + depth];  // a lane reads on until the longest row ends, but adds nothing
   const std::int64_t start = offsets[0], entries = offsets[slice_rows] - start;
   std::int64_t k = 0;
@@ -50,7 +50,7 @@ WEFT_INLINE void multiply_tiny_slice(const Index* offsets, const S* values, cons
       left[l] = static_cast<T>(values[k + l]);
       right[l] = static_cast<T>(x[columns[k + l]]);
     }
-    *reinterpret_cast<typename Narrow::Unaligned*>(terms + k) = left * right;
+    *reinterpret_cast<typename Short::Unaligned*>(terms + k) = left * right;
   }
   for (; k < entries; ++k) terms[k] = entry_product<T>(values[k], x[columns[k]]);
   for (int r = 0; r < slice_rows; r += lanes) {
@@ -70,7 +70,7 @@ WEFT_INLINE void multiply_tiny_slice(const Index* offsets, const S* values, cons
         sums += lengths > static_cast<T>(u) ? term : Lanes{};
       }
     }
-    *reinterpret_cast<typename Narrow::Unaligned*>(out + r) = sums;
+    *reinterpret_cast<typename Short::Unaligned*>(out + r) = sums;
   }
 }
 
@@ -78,10 +78,10 @@ WEFT_INLINE void multiply_tiny_slice(const Index* offsets, const S* values, cons
 template <class T, class S, class Index, class Column, class X>
 WEFT_NOINLINE void multiply_short_rows(const Index* offsets, std::int64_t start, const S* values, const Column* columns,
                                        const X* x, int count, T* out) {
-  constexpr std::int64_t line = 64 / sizeof(S);
+  constexpr std::int64_t line = 64 / std::max<std::size_t>(sizeof(S), 4);
   const auto term = [&](std::int64_t k) { return entry_product<T>(values[k], x[columns[k]]); };
   std::int64_t k = offsets[0] - start;
-  if constexpr (Packable<T> && Packable<S> && Packable<X>) {
+  if constexpr (Packable<T> && PackStorage<S> && PackStorage<X>) {
     const std::int64_t entries = offsets[count] - offsets[0];
     if (count == slice_rows && entries <= tiny_slice_entries && entries % slice_rows != 0) {
       return multiply_tiny_slice(offsets, values + k, columns + k, x, out);
@@ -191,7 +191,7 @@ WEFT_NOINLINE void multiply_slice(const RowProduct<T, S, Index, X>& product, std
   for (int strip = 0; strip * strip_rows < count; ++strip) {
     const std::int64_t row = first + strip * strip_rows;
     T* const sums = out + strip * strip_rows;
-    if constexpr (Packable<T> && Packable<S> && Packable<X>) {
+    if constexpr (Packable<T> && PackStorage<S> && PackStorage<X>) {
       const X* const x = product.x.data;
       if (product.x.stride == 1 &&
           (record.slice.encoding == Encoding::stencil

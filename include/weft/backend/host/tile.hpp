@@ -3,6 +3,8 @@
 #include <complex>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <type_traits>
 
 #include "weft/backend/host/pack_functions.hpp"
 #include "weft/backend/host/product.hpp"
@@ -58,7 +60,7 @@ template <Packable T>
 inline constexpr bool fits_packs<Constant<T>> = true;
 template <Packable T>
 inline constexpr bool fits_packs<Staged<T>> = true;
-template <Packable T, Packable S>
+template <Packable T, PackStorage S>
 inline constexpr bool fits_packs<Load<T, S>> = true;
 template <class F, class... Args>
 inline constexpr bool fits_packs<Apply<F, Args...>> =
@@ -123,12 +125,17 @@ WEFT_INLINE bool is_contiguous(const Term& term) {
 template <class S, class Term>
 WEFT_INLINE void store_tile(const Term term, const Destination destination, std::int64_t i, std::int64_t last) {
   S* const out = static_cast<S*>(destination.data);
-  if constexpr (fits_packs<Term> && Packable<S>) {
+  if constexpr (fits_packs<Term> && PackStorage<S>) {
     if (destination.stride == 1 && is_contiguous(term)) {
       for (; i + pack_lanes <= last; i += pack_lanes) {
         prefetch_ahead<true>(out, i);
         evaluate<AtPack>(term, i).store(out + i);
       }
+    }
+  } else if constexpr (std::is_same_v<Term, Load<S, S>> && Narrow<real_of<S>>) {
+    if (destination.stride == 1 && term.stride == 1) {
+      std::memmove(out + i, term.data + i, static_cast<std::size_t>(last - i) * sizeof(S));
+      return;
     }
   }
   for (; i < last; ++i) out[i * destination.stride] = convert<S>(evaluate<AtEntry>(term, i));
