@@ -287,6 +287,25 @@ TEST_CASE("convolve follows SciPy's conventions") {
   CHECK(to_host(convolve(X, none, {.mode = ConvolveMode::same})) == Values(6));
 }
 
+TEST_CASE("narrow types compute in float and round once") {
+  using Half = weft::float16;
+  Draw draw(9);
+  const Plain x = random_plain(draw, {9, 14}, false), k = random_plain(draw, {3, 4}, false);
+  const Mat<Half> X = array_of<Half>(x), K = array_of<Half>(k);
+  const Mat<float> wide_X = array_of<float>(x), wide_K = array_of<float>(k);
+
+  const auto blurred = convolve(X, K, {.method = ConvolveMethod::fft});
+  static_assert(std::is_same_v<decltype(blurred), const Mat<Half>>);
+  const std::vector<float> unrounded = to_host(convolve(wide_X, wide_K, {.method = ConvolveMethod::fft}));
+  CHECK(same_bits(to_host(blurred), std::vector<Half>(unrounded.begin(), unrounded.end())));
+
+  const auto spectrum = rfft(X);
+  static_assert(std::is_same_v<decltype(spectrum), const Mat<weft::complex<Half>>>);
+  static_assert(std::is_same_v<decltype(irfft(spectrum)), Mat<Half>>);
+  const std::vector<std::complex<float>> wide_spectrum = to_host(rfft(wide_X));
+  CHECK(same_bits(to_host(spectrum), std::vector<weft::complex<Half>>(wide_spectrum.begin(), wide_spectrum.end())));
+}
+
 TEST_CASE("a small kernel is summed directly, which keeps a NaN where it belongs") {
   Plain x({64, 64});
   x.values[64 * 30 + 30] = std::numeric_limits<long double>::quiet_NaN();
