@@ -8,11 +8,11 @@
 
 namespace {
 
-using Mat = weft::Matrix<double, weft::Cuda>;
+using Image = weft::Matrix<double, weft::Cuda>;
 
 constexpr weft::ConvolveOptions by_fft{weft::ConvolveMode::valid, weft::ConvolveMethod::fft};
 
-bool are_all_near(const Mat& matrix, double expected) {
+bool are_all_near(const Image& matrix, double expected) {
   const std::vector<double> values = to_host(matrix);
   return !values.empty() && std::all_of(values.begin(), values.end(), [&](double value) {
     return std::abs(value - expected) < 1e-12 * expected;
@@ -23,11 +23,11 @@ bool are_all_near(const Mat& matrix, double expected) {
 
 TEST_CASE("a convolution runs on the image's stream, in order with the kernel's") {
   const test::Stream first, second;
-  Mat image(1500, 1500, first.backend), kernel(1000, 1000, second.backend);
+  Image image(1500, 1500, first.backend), kernel(1000, 1000, second.backend);
   image = 1.0;
   for (int round = 1; round <= 3; ++round) {
     kernel = round;
-    const Mat result = convolve(image, kernel, by_fft);
+    const Image result = convolve(image, kernel, by_fft);
     kernel = -1.0;
     CHECK(result.space().backend() == first.backend);
     CHECK(are_all_near(result, round * 1e6));
@@ -37,8 +37,8 @@ TEST_CASE("a convolution runs on the image's stream, in order with the kernel's"
 TEST_CASE("a graph keeps the plans that it has captured, but cannot make one") {
   const test::Stream own;
   const cudaStream_t stream = own.backend.stream;
-  Mat image(90, 70, own.backend), other(37, 41, own.backend);
-  Mat result = convolve(image, weft::ones(20, 10), by_fft);
+  Image image(90, 70, own.backend), other(37, 41, own.backend);
+  Image result = convolve(image, weft::ones(20, 10), by_fft);
 
   cudaGraph_t graph = nullptr;
   cudaGraphExec_t executable = nullptr;
@@ -49,7 +49,7 @@ TEST_CASE("a graph keeps the plans that it has captured, but cannot make one") {
   REQUIRE(cudaGraphInstantiate(&executable, graph) == cudaSuccess);
   cudaGraphDestroy(graph);
 
-  for (int n = 2; n < 40; ++n) std::ignore = rfft(Mat(1, 2 * n, own.backend));
+  for (int n = 2; n < 40; ++n) std::ignore = rfft(Image(1, 2 * n, own.backend));
   image = 3.0;
   REQUIRE(cudaGraphLaunch(executable, stream) == cudaSuccess);
   CHECK(are_all_near(result, 600));
