@@ -58,7 +58,8 @@ void measure(weft::ConvolveMode mode, std::int64_t side, std::int64_t kernel_sid
 
 int main(int argc, char** argv) try {
   using enum weft::ConvolveMode;
-  const std::map<std::string, decltype(&measure<float>)> precisions{{"fp32", measure<float>}, {"fp64", measure<double>}};
+  const std::map<std::string, decltype(&measure<float>)> precisions{{"fp32", measure<float>},
+                                                                    {"fp64", measure<double>}};
   const std::map<std::string, weft::ConvolveMode> modes{{"full", full}, {"same", same}, {"valid", valid}};
   if (argc != 6 || !precisions.contains(argv[1]) || !modes.contains(argv[2])) {
     std::fputs("Usage: bench_convolve_gpu fp32|fp64 full|same|valid SIDE KERNEL REPETITIONS\n", stderr);

@@ -268,7 +268,8 @@ TEST_CASE("tiles may come in several batches, and may be too large for a cache")
   const weft::Matrix<double, B> X(array_of<double>(x)), K(array_of<double>(k));
   for (const detail::Tiles& tiles : {detail::Tiles{{8, 5, 6}, {10, 8, 5}}, {{520, 26, 1}, {254, 33, 1}}}) {
     weft::Matrix<double, B> result(26, 33);
-    const detail::Window<double> window{X.local().data(), K.local().data(), result.local().data(), {23, 4, 0, 26}, {31, 3, 0, 33}};
+    const detail::Window<double> window{
+        X.local().data(), K.local().data(), result.local().data(), {23, 4, 0, 26}, {31, 3, 0, 33}};
     convolve_in_tiles(B{}, window, tiles, 7 * 80);
     CHECK(is_close(result, expected));
   }

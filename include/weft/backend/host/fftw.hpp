@@ -15,21 +15,21 @@ namespace weft::detail::host {
 template <class Real>
 struct Fftw;
 
-#define WEFT_FFTW_NAMES(Real, prefix)                                  \
-  template <>                                                          \
-  struct Fftw<Real> {                                                  \
-    using Plan = prefix##_plan;                                        \
-    using Pair = prefix##_complex;                                     \
-    static constexpr auto start_threads = prefix##_init_threads;       \
-    static constexpr auto threads = prefix##_planner_nthreads;         \
-    static constexpr auto use_threads = prefix##_plan_with_nthreads;   \
-    static constexpr auto plan_complex = prefix##_plan_guru64_dft;     \
+#define WEFT_FFTW_NAMES(Real, prefix)                                    \
+  template <>                                                            \
+  struct Fftw<Real> {                                                    \
+    using Plan = prefix##_plan;                                          \
+    using Pair = prefix##_complex;                                       \
+    static constexpr auto start_threads = prefix##_init_threads;         \
+    static constexpr auto threads = prefix##_planner_nthreads;           \
+    static constexpr auto use_threads = prefix##_plan_with_nthreads;     \
+    static constexpr auto plan_complex = prefix##_plan_guru64_dft;       \
     static constexpr auto plan_from_real = prefix##_plan_guru64_dft_r2c; \
-    static constexpr auto plan_to_real = prefix##_plan_guru64_dft_c2r; \
-    static constexpr auto run_complex = prefix##_execute_dft;          \
-    static constexpr auto run_from_real = prefix##_execute_dft_r2c;    \
-    static constexpr auto run_to_real = prefix##_execute_dft_c2r;      \
-    static constexpr auto destroy = prefix##_destroy_plan;             \
+    static constexpr auto plan_to_real = prefix##_plan_guru64_dft_c2r;   \
+    static constexpr auto run_complex = prefix##_execute_dft;            \
+    static constexpr auto run_from_real = prefix##_execute_dft_r2c;      \
+    static constexpr auto run_to_real = prefix##_execute_dft_c2r;        \
+    static constexpr auto destroy = prefix##_destroy_plan;               \
   };
 WEFT_FFTW_NAMES(float, fftwf)
 WEFT_FFTW_NAMES(double, fftw)
@@ -78,7 +78,8 @@ class FftwPlan {
                                     kind_ == Kind::forward ? FFTW_FORWARD : FFTW_BACKWARD, FFTW_ESTIMATE);
     }
     Library::use_threads(applications_threads);
-    if (plan_ == nullptr) fail<DeviceFailure>({"FFTW has no plan for a transform of ", transform.points_in(), " points"});
+    if (plan_ == nullptr)
+      fail<DeviceFailure>({"FFTW has no plan for a transform of ", transform.points_in(), " points"});
   }
   FftwPlan(const FftwPlan&) = delete;
   FftwPlan& operator=(const FftwPlan&) = delete;

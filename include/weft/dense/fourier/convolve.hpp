@@ -110,7 +110,8 @@ void convolve_across_ranks(const B& backend, const Window<T>& whole, const Parti
   const Buffer<T> unmoved(backend, is_in_place ? 0 : blocks.result->held());
   if (!is_in_place) mine.result = unmoved.data();
   if (blocks.result->held() > 0) convolve_window(backend, mine, is_direct);
-  if (!is_in_place) move_entries(backend, "result", *blocks.result, unmoved.data(), result, whole.result, Width::of<T>());
+  if (!is_in_place)
+    move_entries(backend, "result", *blocks.result, unmoved.data(), result, whole.result, Width::of<T>());
 }
 
 template <class B, class D>
@@ -124,7 +125,8 @@ void check_convolution(const Space<2, B, D>& image, const Space<2, B, D>& kernel
     if (team_of(image) != nullptr && team_of(kernel) != nullptr && team_of(image) != team_of(kernel)) {
       fail({"the image and the kernel of convolve are on different communicators"});
     }
-    const std::int64_t taller = image.extents()[0] - kernel.extents()[0], wider = image.extents()[1] - kernel.extents()[1];
+    const std::int64_t taller = image.extents()[0] - kernel.extents()[0],
+                       wider = image.extents()[1] - kernel.extents()[1];
     if (options.mode == ConvolveMode::valid && std::min(taller, wider) < 0 && std::max(taller, wider) > 0) {
       fail({"a valid convolution needs one operand to fit within the other, but they have the shapes ",
             shape_text(image.extents()), " and ", shape_text(kernel.extents())});
@@ -135,7 +137,8 @@ void check_convolution(const Space<2, B, D>& image, const Space<2, B, D>& kernel
 }
 
 template <class Result, class T, class B, class D>
-Result convolved(const PlainInput<T, 2, B, D>& image, const PlainInput<T, 2, B, D>& kernel, const ConvolveOptions& options) {
+Result convolved(const PlainInput<T, 2, B, D>& image, const PlainInput<T, 2, B, D>& kernel,
+                 const ConvolveOptions& options) {
   check_convolution(image.space(), kernel.space(), options);
   const B& backend = image.space().backend();
   const Reach rows = reach_of(image.space().extents()[0], kernel.space().extents()[0], options.mode);
@@ -144,8 +147,9 @@ Result convolved(const PlainInput<T, 2, B, D>& image, const PlainInput<T, 2, B, 
   return filled_by<Result, T>(space, [&](T* result) {
     if (kernel.space().size() == 0) return Engine<B>::for_each(backend, space.local_size(), 1, ClearEntry<T>{result});
     const Window<T> window{image.data(), kernel.data(), result, rows, cols};
-    const bool is_direct = options.method == ConvolveMethod::automatic ? is_direct_faster<T, B>(with_smaller_kernel(window))
-                                                                       : options.method == ConvolveMethod::direct;
+    const bool is_direct = options.method == ConvolveMethod::automatic
+                               ? is_direct_faster<T, B>(with_smaller_kernel(window))
+                               : options.method == ConvolveMethod::direct;
     if (partition_if_several(space) == nullptr) {
       convolve_window(backend, window, is_direct);
     } else if constexpr (Spread<D>) {
@@ -172,7 +176,8 @@ template <detail::ArrayExpression Image, detail::ArrayExpression Kernel>
       using Result = detail::array_for<Product>;
       using Input = detail::PlainInput<T, 2, typename Result::backend_type, typename Result::distribution_type>;
       const Input plain_image(std::forward<Image>(image));
-      const Input plain_kernel(std::forward<Kernel>(kernel), plain_image.space().with(Extents<2>{}).with(Map::replicated()));
+      const Input plain_kernel(std::forward<Kernel>(kernel),
+                               plain_image.space().with(Extents<2>{}).with(Map::replicated()));
       return detail::convolved<Result>(plain_image, plain_kernel, options);
     }
   }

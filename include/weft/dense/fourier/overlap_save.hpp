@@ -33,7 +33,8 @@ struct Tiling {
         const std::int64_t tiles = math::ceil_div(axis.count, step);
         // The kernel's transform costs half a tile, and the logarithm is of both sides and adds to the copying.
         const auto points = static_cast<double>(length);
-        const double cost = (static_cast<double>(tiles) + 0.5) * points * (24 + std::log2(points)) * (start == 1 ? 1 : 1.1);
+        const double cost =
+            (static_cast<double>(tiles) + 0.5) * points * (24 + std::log2(points)) * (start == 1 ? 1 : 1.1);
         if (cost >= least_cost) continue;
         least_cost = cost;
         best = {length, step, tiles};
@@ -77,8 +78,8 @@ struct CutTiles {
     const std::int64_t tile = first_tile + line / tiling.rows.length;
     const std::int64_t i = top + tile / tiling.cols.tiles * tiling.rows.step + line % tiling.rows.length;
     const bool is_inside = i >= 0 && i < rows;
-    return {matrix + (is_inside ? i * cols : 0), left + tile % tiling.cols.tiles * tiling.cols.step, is_inside ? cols : 0,
-            tiles + line * tiling.cols.length};
+    return {matrix + (is_inside ? i * cols : 0), left + tile % tiling.cols.tiles * tiling.cols.step,
+            is_inside ? cols : 0, tiles + line * tiling.cols.length};
   }
 };
 
@@ -128,7 +129,9 @@ struct FilterSpectra {
   std::int64_t length;
   Real factor;
 
-  WEFT_FN FilterSpectra operator()(std::int64_t tile) const { return {spectra + tile * length, filter, length, factor}; }
+  WEFT_FN FilterSpectra operator()(std::int64_t tile) const {
+    return {spectra + tile * length, filter, length, factor};
+  }
   WEFT_FN Pair read(std::int64_t j) const {
     const Pair a = spectra[j], b = filter[j];
     const complex<Real> product = complex<Real>(a.real, a.imag) * factor * complex<Real>(b.real, b.imag);
@@ -156,7 +159,8 @@ WEFT_NOINLINE void convolve_in_tiles(const B& backend, const Window<T>& window, 
   const std::int64_t batches = math::ceil_div(tiling.count(), std::max<std::int64_t>(batch_entries / entries, 1));
   const std::int64_t batch = math::ceil_div(tiling.count(), batches);
   const Buffer<T> tiles(backend, batch * entries);
-  const Buffer<typename Filter::Pair> filter(backend, frequencies), halves(backend, Complex<T> ? 0 : batch * frequencies);
+  const Buffer<typename Filter::Pair> filter(backend, frequencies),
+      halves(backend, Complex<T> ? 0 : batch * frequencies);
   auto* const spectra = Complex<T> ? reinterpret_cast<typename Filter::Pair*>(tiles.data()) : halves.data();
 
   const Reach rows = window.rows, cols = window.cols;
@@ -170,9 +174,11 @@ WEFT_NOINLINE void convolve_in_tiles(const B& backend, const Window<T>& window, 
                       CutTiles<T>{window.image, rows.image, cols.image, rows.first - rows.kernel + 1,
                                   cols.first - cols.kernel + 1, tiling, first, tiles.data()});
     transform(forward, count, tiles.data(), spectra);
-    for_each_in_lines(backend, count, frequencies, Filter{spectra, filter.data(), frequencies, 1 / static_cast<Real>(entries)});
+    for_each_in_lines(backend, count, frequencies,
+                      Filter{spectra, filter.data(), frequencies, 1 / static_cast<Real>(entries)});
     transform(inverse, count, spectra, tiles.data());
-    for_each_in_lines(backend, count * tiling.rows.step, tiling.cols.step, JoinTiles<T>{window, tiling, first, tiles.data()});
+    for_each_in_lines(backend, count * tiling.rows.step, tiling.cols.step,
+                      JoinTiles<T>{window, tiling, first, tiles.data()});
   }
 }
 

@@ -152,7 +152,8 @@ class Transformer {
   }
 
   void move_to(const Partition::Pointer& next) {
-    advance(next->held(), false, [&](void* to) { move_entries(backend_, "transform", *now_, data_, *next, to, width()); });
+    advance(next->held(), false,
+            [&](void* to) { move_entries(backend_, "transform", *now_, data_, *next, to, width()); });
     now_ = next;
   }
 
@@ -201,7 +202,8 @@ class Transformer {
     const bool is_forward = goal == Kind::forward || goal == Kind::from_real;
     const Transform transform = take_axes(is_forward ? Kind::forward : Kind::inverse, last);
     const bool may_be_final = goal != Kind::to_real;
-    if (data_ == result_ || (may_overwrite_ && !(stays_ && may_be_final))) return call(transform, const_cast<void*>(data_));
+    if (data_ == result_ || (may_overwrite_ && !(stays_ && may_be_final)))
+      return call(transform, const_cast<void*>(data_));
     advance(entries(0, rank_), may_be_final, [&](void* to) { call(transform, to); });
   }
 

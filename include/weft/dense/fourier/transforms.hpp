@@ -40,7 +40,8 @@ class TransformAxes {
     const std::int64_t rank = std::ssize(extents);
     TransformRequest request{kind};
     for (const std::int64_t axis : std::span(listed_, static_cast<std::size_t>(count_))) {
-      if (axis < -rank || axis >= rank) fail({"the shape ", shape_text(extents), " has no axis ", axis, " to transform"});
+      if (axis < -rank || axis >= rank)
+        fail({"the shape ", shape_text(extents), " has no axis ", axis, " to transform"});
       request.last = static_cast<int>(axis < 0 ? axis + rank : axis);
       if ((request.axes >> request.last & 1) != 0) fail({"axis ", request.last, " is listed twice in a transform"});
       request.axes |= AxisSet{1} << request.last;
@@ -67,7 +68,8 @@ struct TransformedPrecision {
   using Like = host_t<std::conditional_t<IsComplex, complex<real_of<T>>, real_of<T>>>;
   using Compute = Like<compute_t<P>>;
   using Storage = Like<std::conditional_t<std::is_integral_v<real_of<storage_t<P>>>, compute_t<P>, storage_t<P>>>;
-  using type = std::conditional_t<std::is_same_v<compute_t<Storage>, kernel_t<Compute>>, Storage, Precision<Storage, Compute>>;
+  using type =
+      std::conditional_t<std::is_same_v<compute_t<Storage>, kernel_t<Compute>>, Storage, Precision<Storage, Compute>>;
 };
 
 template <class Result, class In, int Rank, class B, class D>
@@ -138,7 +140,8 @@ template <detail::ArrayExpression E>
 template <detail::ArrayExpression E, detail::Integer Length>
 [[nodiscard]] auto irfft(E&& x, Length length,
                          const detail::TransformAxes& axes = detail::TransformAxes::all(detail::rank_of<E>)) {
-  return detail::transformed<detail::Transform::Kind::to_real>(std::forward<E>(x), axes, static_cast<std::int64_t>(length));
+  return detail::transformed<detail::Transform::Kind::to_real>(std::forward<E>(x), axes,
+                                                               static_cast<std::int64_t>(length));
 }
 
 /// The same for an even length.

@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
 #include <tuple>
 #include <vector>
 #include <weft/fft.hpp>
@@ -14,9 +16,8 @@ constexpr weft::ConvolveOptions by_fft{weft::ConvolveMode::valid, weft::Convolve
 
 bool are_all_near(const Image& matrix, double expected) {
   const std::vector<double> values = to_host(matrix);
-  return !values.empty() && std::all_of(values.begin(), values.end(), [&](double value) {
-    return std::abs(value - expected) < 1e-12 * expected;
-  });
+  return !values.empty() && std::all_of(values.begin(), values.end(),
+                                        [&](double value) { return std::abs(value - expected) < 1e-12 * expected; });
 }
 
 }  // namespace
@@ -54,4 +55,28 @@ TEST_CASE("a graph keeps the plans that it has captured, but cannot make one") {
   REQUIRE(cudaGraphLaunch(executable, stream) == cudaSuccess);
   CHECK(are_all_near(result, 600));
   cudaGraphExecDestroy(executable);
+}
+
+TEST_CASE("transforms and convolutions reach past 2^31 entries") {
+  constexpr std::int64_t rows = 65625, cols = 32768;
+  std::size_t free = 0, total = 0;
+  REQUIRE(cudaMemGetInfo(&free, &total) == cudaSuccess);
+  if (free < 6 * rows * cols * sizeof(float)) {
+    MESSAGE("skipped: the GPU has too little free memory");
+    return;
+  }
+  {
+    weft::Matrix<float, weft::Cuda> X(rows, cols);
+    const weft::Vector<float, weft::Cuda> ramp = weft::cast<float>(weft::iota(cols));
+    X.row(rows - 1) = ramp;
+    const auto last_row_error = [&](const weft::Matrix<float, weft::Cuda>& result) {
+      return (norm(result.row(rows - 1) - ramp) / norm(ramp)).value();
+    };
+    for (const weft::ConvolveMethod method : {weft::ConvolveMethod::direct, weft::ConvolveMethod::fft}) {
+      CHECK(last_row_error(convolve(X, weft::ones(3, 1), {weft::ConvolveMode::same, method})) < 1e-5);
+    }
+    CHECK(last_row_error(irfft(rfft(X, {1}), {1})) < 1e-5);
+    CHECK(last_row_error(irfft(rfft(X))) < 1e-5);
+  }
+  weft::Cuda{}.release_cache();
 }
