@@ -138,10 +138,17 @@ TEST_CASE("narrow: copies and moves between ranks keep all bits") {
 
 TEST_CASE("narrow: reductions leave the range of the type, and numbers are not rounded to it") {
   const Vec<float16> x{300, 400};
-  CHECK(norm(x).value() == 500);
+  const float16 length = norm(x);
+  CHECK(length == 500);
   std::ostringstream text;
   text << x * 1e5 / 4e5 << Vec<ComplexHalf>{{1, 0.5}, 2};
   CHECK(text.str() == "[75, 100][(1,0.5), (2,0)]");
+}
+
+TEST_CASE("narrow: short integers may be complex") {
+  using Pair = std::complex<std::int8_t>;
+  const Vec<Pair> z{{1, 2}, {-3, 4}};
+  CHECK(to_host(multiply(z, z) - 2 * z) == std::vector<Pair>{{-5, 0}, {-1, -32}});
 }
 
 struct ToHalf {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <type_traits>
+#include <utility>
 
 #include "weft/core/complex.hpp"
 #include "weft/core/config.hpp"
@@ -11,6 +12,10 @@
 
 namespace weft {
 namespace detail {
+
+/// What a reduction or a `Scalar` evaluates to.
+template <class E, class = typename std::remove_cvref_t<E>::traits>
+using evaluated_t = decltype(std::declval<E>().value());
 
 /// A way to store a `float` in fewer bits. All arithmetic is that of the `float` to which it converts.
 template <int ExponentBits, int FractionBits>
@@ -33,6 +38,11 @@ class NarrowFloat {
   template <int OtherExponentBits, int OtherFractionBits>
   WEFT_FN constexpr explicit NarrowFloat(NarrowFloat<OtherExponentBits, OtherFractionBits> x)
       : NarrowFloat(static_cast<float>(x)) {}
+  /// So that `value_t<V> length = norm(x)` compiles in every precision.
+  template <class E>
+    requires std::is_arithmetic_v<evaluated_t<E>>
+  NarrowFloat(E&& scalar)
+      : NarrowFloat(std::forward<E>(scalar).value()) {}  // NOLINT(bugprone-forwarding-reference-overload)
 
   WEFT_FN WEFT_INLINE constexpr operator float() const {
     return __builtin_is_constant_evaluated() ? format::template decode<float>(std::int32_t{bits_})
@@ -96,6 +106,8 @@ class __attribute__((may_alias)) complex<detail::NarrowFloat<ExponentBits, Fract
   WEFT_FN constexpr explicit complex(const complex<U>& z) : real_(z.real()), imag_(z.imag()) {}
   template <class U>
   constexpr complex(const std::complex<U>& z) : real_(z.real()), imag_(z.imag()) {}
+  template <class E, class = detail::evaluated_t<E>>
+  complex(E&& scalar) : complex(std::forward<E>(scalar).value()) {}  // NOLINT(bugprone-forwarding-reference-overload)
   constexpr operator std::complex<float>() const { return {real_, imag_}; }
 
   WEFT_FN constexpr T real() const { return real_; }

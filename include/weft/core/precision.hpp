@@ -105,6 +105,16 @@ WEFT_FN WEFT_INLINE constexpr To convert(const From& value) {
   }
 }
 
+/// For `<<`, to which a byte would be a character.
+template <class T>
+auto printable(const T& number) {
+  if constexpr (Complex<T>) {
+    return kernel_t<T>(number);
+  } else {
+    return +number;
+  }
+}
+
 template <class T>
 auto* kernel_pointer(T* data) {
   using Kernel = kernel_t<std::remove_const_t<T>>;

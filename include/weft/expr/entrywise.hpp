@@ -40,17 +40,22 @@ inline constexpr bool is_literal = false;
 template <class T>
 inline constexpr bool is_literal<Literal<T>> = true;
 
+template <class Wanted, class T>
+WEFT_INLINE void check_fits([[maybe_unused]] const T& number) {
+  if constexpr (Integer<Wanted> && Integer<T>) {
+    if (!std::cmp_equal(+static_cast<Wanted>(number), +number)) {
+      fail(
+          {number, " does not fit the ", 8 * sizeof(Wanted), "-bit integers of the array; use cast<P>() on the array"});
+    }
+  }
+}
+
 template <class Wanted, class E>
 WEFT_INLINE auto converted(const E& e) {
   if constexpr (std::is_same_v<Wanted, compute_of<E>>) {
     return e;
   } else if constexpr (is_literal<E>) {
-    if constexpr (Integer<Wanted> && Integer<compute_of<E>>) {
-      if (!std::cmp_equal(+static_cast<Wanted>(e.value), +e.value)) {
-        fail({e.value, " does not fit the ", 8 * sizeof(Wanted),
-              "-bit integers of the array; use cast<P>() on the array"});
-      }
-    }
+    check_fits<Wanted>(e.value);
     return Literal<Wanted>{convert<Wanted>(e.value)};
   } else {
     return map_entries(Convert<Wanted>{}, e);

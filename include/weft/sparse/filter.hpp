@@ -36,7 +36,8 @@ struct ExceedsTolerance {
   double tolerance;
 
   WEFT_FN bool operator()(std::int64_t k) const {
-    using Wide = std::conditional_t<Floating<T>, T, double>;  // the most negative integer has no magnitude of its type
+    using Wide = std::conditional_t<Floating<T>, compute_t<T>,
+                                    complex_if<double, T>>;  // the most negative integer has no magnitude of its type
     return !(math::abs(convert<Wide>(values[k])) <= tolerance);
   }
 };

@@ -86,7 +86,7 @@ std::ostream& operator<<(std::ostream& out, const M& matrix) {
     const auto& entry = entries.data()[k];
     out << "\n  (" << std::to_string(entry.i) << ", " << std::to_string(entry.j) << ") ";
     out.width(width);
-    out << +static_cast<value_t<M>>(entry.value);
+    out << detail::printable(entry.value);
   }
   return out;
 }
