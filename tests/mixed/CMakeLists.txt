@@ -21,3 +21,7 @@ endfunction()
 
 add_link_order(cpp cu)
 add_link_order(cu cpp)
+
+weft_add_program(narrow_headers SOURCES narrow_headers.cpp LINK weft::cuda doctest_main)
+add_dependencies(cuda_programs narrow_headers)
+weft_add_test(nvcc/narrow_headers COMMAND narrow_headers)

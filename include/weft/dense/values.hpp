@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <ostream>
 #include <span>
 #include <string>
@@ -57,7 +58,7 @@ void print_axes(std::ostream& out, Iterator& next, std::span<const std::int64_t>
     } else {
       out << (k > 0 ? ", " : "");
       out.width(width);
-      out << +*next++;
+      out << printable<std::iter_value_t<Iterator>>(*next++);
     }
   }
   out << ']';

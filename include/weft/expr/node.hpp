@@ -100,7 +100,7 @@ namespace weft {
 
 template <class Char, class CharTraits, detail::ScalarExpression E>
 std::basic_ostream<Char, CharTraits>& operator<<(std::basic_ostream<Char, CharTraits>& out, E&& scalar) {
-  return out << +std::forward<E>(scalar).value();  // a byte is a number here, not a character
+  return out << detail::printable(std::forward<E>(scalar).value());
 }
 
 }  // namespace weft

@@ -56,6 +56,7 @@ struct Into {
 
   template <Operand E>
   Statement<Target, operand_t<E>> operator=(E&& e) const {  // NOLINT(misc-unconventional-assign-operator)
+    check_fits<compute_of<Target>>(e);
     return {{{target}, {operand(std::forward<E>(e))}}};
   }
   template <Operand E>
