@@ -35,6 +35,11 @@ struct CublasGemm {
     cudaDataType type;
     std::int64_t pitch, batch_pitch;
     cublasOperation_t operation;
+    std::int64_t width;
+
+    void* member(std::int64_t index) const {
+      return static_cast<std::byte*>(const_cast<void*>(data)) + index * batch_pitch * width;
+    }
   };
   static constexpr const char* activity = "multiplying matrices";
   static constexpr std::size_t workspace_bytes = 32 << 20;  // as NVIDIA advises for Hopper
@@ -48,24 +53,26 @@ struct CublasGemm {
   template <class S>
   static Matrix of(const BlasFactor<S>& factor, bool is_transposed) {
     const cublasOperation_t operation = factor.is_conjugated ? CUBLAS_OP_C : is_transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
-    return {factor.data, blas_type<S>(), factor.pitch, factor.batch_pitch, operation};
+    return {factor.data, blas_type<S>(), factor.pitch, factor.batch_pitch, operation, sizeof(S)};
   }
 
   void run(cublasHandle_t handle, void* workspace) const {
     check(cublasSetWorkspace(handle, workspace, workspace_bytes), activity);
     check(cublasSetPointerMode(handle, has_cells ? CUBLAS_POINTER_MODE_DEVICE : CUBLAS_POINTER_MODE_HOST), activity);
-    void* const out = const_cast<void*>(result.data);
-    if (shape.batch == 1) {
-      return check(cublasGemmEx_64(handle, left.operation, right.operation, shape.cols, shape.rows, shape.depth, alpha,
-                                   left.data, left.type, left.pitch, right.data, right.type, right.pitch, beta, out,
-                                   result.type, result.pitch, compute, CUBLAS_GEMM_DEFAULT),
-                   activity);
+    if (shape.batch > 1) {
+      const cublasStatus_t status = cublasGemmStridedBatchedEx_64(
+          handle, left.operation, right.operation, shape.cols, shape.rows, shape.depth, alpha, left.data, left.type,
+          left.pitch, left.batch_pitch, right.data, right.type, right.pitch, right.batch_pitch, beta, result.member(0),
+          result.type, result.pitch, result.batch_pitch, shape.batch, compute, CUBLAS_GEMM_DEFAULT);
+      // cuBLAS 13.1 may refuse a batch of integers, whose members then go one by one.
+      if (status != CUBLAS_STATUS_NOT_SUPPORTED || compute != CUBLAS_COMPUTE_32I) return check(status, activity);
     }
-    check(cublasGemmStridedBatchedEx_64(handle, left.operation, right.operation, shape.cols, shape.rows, shape.depth,
-                                        alpha, left.data, left.type, left.pitch, left.batch_pitch, right.data,
-                                        right.type, right.pitch, right.batch_pitch, beta, out, result.type,
-                                        result.pitch, result.batch_pitch, shape.batch, compute, CUBLAS_GEMM_DEFAULT),
-          activity);
+    for (std::int64_t member = 0; member < shape.batch; ++member) {
+      check(cublasGemmEx_64(handle, left.operation, right.operation, shape.cols, shape.rows, shape.depth, alpha,
+                            left.member(member), left.type, left.pitch, right.member(member), right.type, right.pitch,
+                            beta, result.member(member), result.type, result.pitch, compute, CUBLAS_GEMM_DEFAULT),
+            activity);
+    }
   }
 
   /// Only cublasLt has the 8-bit floats.
@@ -110,7 +117,7 @@ struct CublasGemm {
       fail<DeviceFailure>({"cuBLAS has no product of 8-bit floats for this GPU; cast them to float16"});
     }
     check(cublasLtMatmul(handle, &product, alpha, left.data, &a, right.data, &b, beta, result.data, &c,
-                         const_cast<void*>(result.data), &c, &choice.algo, workspace, workspace_bytes, stream),
+                         result.member(0), &c, &choice.algo, workspace, workspace_bytes, stream),
           activity);
   }
 };
@@ -152,8 +159,8 @@ struct Blas<Cuda> {
     // avoiding if its entries are used often.
     const bool pads =
         width == 1 || ((Narrow<W> || allows_tf32) && std::min({shape.rows, shape.cols, shape.depth}) >= 256);
-    // cuBLAS 13.1 may refuse batches of integers, and more than 65,536 lines of them.
-    const std::int64_t most = Integer<W> ? 1 << 16 : 1 << 28, batch = Integer<W> ? 1 : (1 << 16) - 1;
+    // cuBLAS 13.1 may refuse more than 65,536 lines of integers.
+    const std::int64_t most = Integer<W> ? 1 << 16 : 1 << 28, batch = (1 << 16) - 1;
     const std::int64_t rows = std::min(shape.rows + 16, side), cols = std::min(shape.cols + 16, side);
     const std::int64_t depth = staged_entries / std::max(rows, cols) / 64 * 64;
     const std::int64_t entries = rows * cols + (rows + cols) * std::min(shape.depth + 16, depth);
@@ -162,7 +169,8 @@ struct Blas<Cuda> {
             .most_pitch = std::numeric_limits<std::int32_t>::max() / 16,  // or its bytes overflow within cuBLAS
             .granule = pads ? 16 / width : 1,
             .alignment = pads ? 16 : width,
-            .only_by_depth = width == 1};
+            .only_by_depth = width == 1,
+            .takes_vector = Integer<W> && shape.batch == 1 && shape.cols == 1 && shape.rows > 1 && shape.depth > 1};
   }
 
   template <class T, class SA, class SB, class SC>
@@ -175,14 +183,15 @@ struct Blas<Cuda> {
                                         : sizeof(real_of<T>) == sizeof(double) ? CUBLAS_COMPUTE_64F
                                         : call.allows_tf32                     ? CUBLAS_COMPUTE_32F_FAST_TF32
                                                                                : CUBLAS_COMPUTE_32F;
-    const CublasGemm gemm{call.shape,
-                          CublasGemm::of(call.b, call.b.by_depth),
-                          CublasGemm::of(call.a, !call.a.by_depth),
-                          {call.c.data, gpu::blas_type<SC>(), call.c.row_pitch, call.c.batch_pitch, CUBLAS_OP_N},
-                          has_cells ? call.alpha.cell : &alpha,
-                          has_cells ? call.beta.cell : &beta,
-                          has_cells,
-                          compute};
+    const CublasGemm gemm{
+        call.shape,
+        CublasGemm::of(call.b, call.b.by_depth),
+        CublasGemm::of(call.a, !call.a.by_depth),
+        {call.c.data, gpu::blas_type<SC>(), call.c.row_pitch, call.c.batch_pitch, CUBLAS_OP_N, sizeof(SC)},
+        has_cells ? call.alpha.cell : &alpha,
+        has_cells ? call.beta.cell : &beta,
+        has_cells,
+        compute};
     const gpu::OnDevice scope(backend.device);
     // A workspace for each stream makes results repeat, and lets the call be captured into a graph.
     const Buffer<std::byte> workspace(gpu::allocate(backend, CublasGemm::workspace_bytes));

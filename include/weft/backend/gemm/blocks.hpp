@@ -32,8 +32,8 @@ class BlockedGemm {
     const std::int64_t results = block_.batch * block_.rows * block_.cols;
     if (!a_) a_copy_ = {backend, block_.batch * block_.rows * block_.depth};
     if (!b_) b_copy_ = {backend, block_.batch * block_.cols * block_.depth};
-    if (!writes_result()) sums_ = {backend, results};
-    if (!writes_result() && !Floating<T> && rounds() > 1) totals_ = {backend, results};
+    if (!writes_result()) sums_ = Buffer<Sum>(backend, results);
+    if (!writes_result() && !Floating<T> && rounds() > 1) totals_ = Buffer<total_t<T>>(backend, results);
   }
 
   void run() {
@@ -49,7 +49,9 @@ class BlockedGemm {
   }
 
  private:
-  std::int64_t padded(std::int64_t extent) const { return math::ceil_div(extent, rules_.granule) * rules_.granule; }
+  std::int64_t padded(std::int64_t extent) const {
+    return extent == 1 && rules_.takes_vector ? 1 : math::ceil_div(extent, rules_.granule) * rules_.granule;
+  }
 
   void choose_blocks(GemmShape most) {
     // Past these depths a sum of products of limbs could be rounded, or overflow.
@@ -76,8 +78,8 @@ class BlockedGemm {
   bool fits(const S* data, std::int64_t lines, std::int64_t length, std::int64_t pitch,
             std::int64_t batch_pitch) const {
     if (gemm_.shape.batch == 1) batch_pitch = 0;
-    return length <= pitch && pitch <= rules_.most_pitch && batch_pitch >= 0 &&
-           (lines | length | pitch | batch_pitch) % rules_.granule == 0 &&
+    return length <= pitch && pitch <= rules_.most_pitch && batch_pitch >= 0 && padded(lines) == lines &&
+           padded(length) == length && padded(pitch) == pitch && batch_pitch % rules_.granule == 0 &&
            reinterpret_cast<std::intptr_t>(data) % rules_.alignment == 0;
   }
 

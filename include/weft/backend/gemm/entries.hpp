@@ -35,8 +35,9 @@ struct FactorEntry {
   int limb = 0;
 
   WEFT_FN WEFT_INLINE W operator()(std::int64_t b, std::int64_t i, std::int64_t j) const {
-    if (i >= rows || j >= cols) return W{};
-    const S entry = source(b, i, j);
+    // Loads under a condition would be issued one after another.
+    const bool is_within = i < rows && j < cols;
+    const S loaded = *(is_within ? &source(b, i, j) : source.data), entry = is_within ? loaded : S{};
     if constexpr (Complex<S>) {
       const auto imaginary = part(entry.imag());
       return W(part(entry.real()), source.is_conjugated ? static_cast<real_of<W>>(-imaginary) : imaginary);
@@ -46,7 +47,9 @@ struct FactorEntry {
   }
 
   WEFT_FN WEFT_INLINE real_of<W> part(real_of<S> x) const {
-    if constexpr (limbs_of<T, S> == 1) {
+    if constexpr (std::is_same_v<real_of<W>, real_of<S>>) {
+      return x;
+    } else if constexpr (limbs_of<T, S> == 1) {
       return static_cast<real_of<W>>(x);
     } else {
       const auto rest = x >> (limb * limb_bits);  // the last limb keeps the sign
@@ -70,6 +73,19 @@ struct RunningTotal {
     } else {
       return earlier.data != nullptr ? earlier(b, i, j) + sum * scale : sum * scale;
     }
+  }
+};
+
+/// The sum, in the order of the depth, of `count` partial results in one row each.
+template <class T>
+struct SumOfParts {
+  const T* parts;
+  std::int64_t count, length;
+
+  WEFT_FN total_t<T> operator()(std::int64_t /*b*/, std::int64_t /*i*/, std::int64_t j) const {
+    total_t<T> total = as_total<T>(parts[j]);
+    for (std::int64_t p = 1; p < count; ++p) total = total + as_total<T>(parts[p * length + j]);
+    return total;
   }
 };
 
@@ -99,8 +115,8 @@ struct RealBlockEntry {
 
   WEFT_FN WEFT_INLINE real_of<S> operator()(std::int64_t b, std::int64_t i, std::int64_t j) const {
     const S entry = source(b, i >> 1, j >> 1);
-    if (((i ^ j) & 1) == 0) return entry.real();
-    return ((j & 1) != 0) != source.is_conjugated ? real_of<S>(-entry.imag()) : entry.imag();
+    const real_of<S> y = ((j & 1) != 0) != source.is_conjugated ? real_of<S>(-entry.imag()) : entry.imag();
+    return ((i ^ j) & 1) == 0 ? entry.real() : y;
   }
 };
 

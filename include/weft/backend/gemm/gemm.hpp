@@ -80,6 +80,7 @@ struct BlasRules {
   std::int64_t granule = 1;    ///< of extents and pitches
   std::int64_t alignment = 1;  ///< in bytes
   bool only_by_depth = false;
+  bool takes_vector = false;  ///< the one column of the product needs no padding
 };
 
 /// Integers are multiplied exactly as floating-point numbers: bytes in `float`, and others in 16-bit limbs in `double`.
@@ -92,7 +93,8 @@ using exact_float = complex_if<std::conditional_t<sizeof(real_of<SA>) + sizeof(r
 ///   writes<Left, SC>             whether it can store the result as `SC`
 ///   rules<Left>(shape, tf32)     its `BlasRules`
 ///   multiply(b, call)            a `BlasCall`
-///   fill(b, batch, rows, cols, out, f, reads_down)   out(b, i, j) = f(b, i, j), where `out` is consecutive in j and,
+///   fill(b, batch, rows, cols, out, f, reads_down)   out(b, i, j) = f(b, i, j), where `out` is best consecutive in j
+///   and,
 ///                                                    if it `reads_down`, f reads memory that is consecutive in i
 template <class B>
 struct Blas {

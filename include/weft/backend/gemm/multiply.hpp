@@ -3,11 +3,12 @@
 #include <cstdint>
 
 #include "weft/backend/gemm/blocks.hpp"
+#include "weft/backend/gemm/vector.hpp"
 
 namespace weft::detail {
 
 template <class B, class T, class SA, class SB, class SC>
-void multiply_dense(const B& backend, Gemm<T, SA, SB, SC> gemm);
+WEFT_NOINLINE void multiply_dense(const B& backend, Gemm<T, SA, SB, SC> gemm);
 
 template <class S>
 auto as_parts(const Matrices<S>& m) {
@@ -64,6 +65,16 @@ WEFT_NOINLINE void multiply_dense(const B& backend, Gemm<T, SA, SB, SC> gemm) {
   if (gemm.b.batch_pitch == 0 && gemm.a.batch_pitch == shape.rows * gemm.a.row_pitch &&
       gemm.c.batch_pitch == shape.rows * gemm.c.row_pitch) {
     shape = {1, shape.batch * shape.rows, shape.cols, shape.depth};
+  }
+  // A device would take far longer to widen a matrix than to multiply it with one vector.
+  if constexpr (Engine<B>::is_device &&
+                !(std::is_same_v<typename Types::Left, SA> && std::is_same_v<typename Types::Right, SB>)) {
+    if (shape.batch == 1 && shape.cols == 1) return multiply_vector(backend, gemm);
+    if (shape.batch == 1 && shape.rows == 1) {
+      return multiply_vector(
+          backend, Gemm<T, SB, SA, SC>{
+                       {1, shape.cols, 1, shape.depth}, gemm.b, gemm.a, gemm.c.transposed(), gemm.alpha, gemm.beta});
+    }
   }
   if constexpr (Complex<typename Types::Left> && Narrow<real_of<typename Types::Left>>) {
     multiply_parts(backend, gemm);

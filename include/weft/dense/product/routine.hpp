@@ -10,19 +10,6 @@
 
 namespace weft::detail {
 
-/// The sum, in the order of the depth, of the partial results that have come from several ranks.
-template <class T>
-struct SumOfParts {
-  const T* parts;
-  std::int64_t count, length;
-
-  WEFT_FN total_t<T> operator()(std::int64_t /*b*/, std::int64_t /*i*/, std::int64_t j) const {
-    total_t<T> total = as_total<T>(parts[j]);
-    for (std::int64_t p = 1; p < count; ++p) total = total + as_total<T>(parts[p * length + j]);
-    return total;
-  }
-};
-
 /// result = alpha left right + beta summand, computed in `T` from entries that are stored as `SA` and `SB`.
 template <class T, class SA, class SB, class SC, bool IsSpread>
 struct ProductRoutine {
