@@ -18,7 +18,12 @@ namespace detail {
 
 /// An expression of that rank, which copying and moving an `A` do not already cover.
 template <class E, class A, int Rank>
-concept SourceFor = !std::is_same_v<std::remove_cvref_t<E>, A> && Expression<E> && (rank_of<E> == Rank);
+concept SourceFor = !std::is_same_v<std::remove_cvref_t<E>, A> && Expression<E> && (may_match(rank_of<E>, Rank));
+
+template <class... Arguments>
+inline constexpr bool lists_values = false;
+template <class First, class... Rest>
+inline constexpr bool lists_values<First, Rest...> = Integer<First> ? lists_values<Rest...> : NumberList<First>;
 
 template <class E, class P, class B, class D>
 concept StoredOtherwise = Dense<E> && !(std::is_same_v<precision_of<E>, P> && std::is_same_v<backend_of<E>, B> &&
@@ -66,6 +71,11 @@ class Array : public detail::Shaped<P, Rank, B, D> {
     requires detail::ExtentsAndPlace<Rank, B, D, Arguments...>
   explicit Array(const Arguments&... arguments) : Array(detail::space_from<true, Rank, B, D>(arguments...)) {}
 
+  template <int OtherRank>
+    requires(detail::may_match(OtherRank, Rank))
+  explicit Array(const Extents<OtherRank>& extents, const B& backend = {}, const D& distribution = {})
+      : Array(detail::agreed_space(backend, distribution, detail::with_rank<Rank>(extents))) {}
+
   /// A copy of all values, row by row, from a `std::span`, a `std::vector` or the like in host memory.
   template <detail::NumberList List>
   Array(const space_type& space, const List& values) : Base(space) {
@@ -88,9 +98,15 @@ class Array : public detail::Shaped<P, Rank, B, D> {
     requires(Rank == 2)
   Array(Rows rows, Cols cols, const List& values, const B& backend = {}, const D& distribution = {})
       : Array(detail::agreed_space(backend, distribution, rows, cols), values) {}
+  template <detail::Integer First, class... Arguments>
+    requires(Rank > 2 && detail::may_match(Rank, 1 + detail::integers_among<Arguments...>) &&
+             detail::lists_values<Arguments...>)
+  Array(First first, const Arguments&... arguments)
+      : Array(detail::space_from<true, Rank, B, D>(first, arguments...),
+              detail::at<detail::integers_among<Arguments...>>(detail::Tuple<const Arguments&...>{{arguments}...})) {}
 
   Array(std::initializer_list<value_type> values)
-    requires(Rank == 1)
+    requires(detail::may_match(Rank, 1))
       : Array(space_type(values.size()), std::span(values.begin(), values.size())) {}
   Array(std::initializer_list<std::initializer_list<value_type>> rows)
     requires(Rank == 2)
@@ -109,7 +125,7 @@ class Array : public detail::Shaped<P, Rank, B, D> {
   }
 
   template <detail::Number N>
-    requires(Rank == 2)
+    requires(!detail::may_match(Rank, 1))
   Array(std::initializer_list<N>) {
     static_assert(detail::never<N>, "weft: braces mean values, row by row; for a shape write Matrix(rows, cols)");
   }
@@ -188,17 +204,16 @@ class Array : public detail::Shaped<P, Rank, B, D> {
   /// Values from the host are assigned like a formula: the space is kept, and only an empty array adopts a shape.
   template <detail::NumberList List>
   Array& operator=(const List& values) {
-    if constexpr (Rank == 1) {
-      return take_entries(Array(this->space().with(Extents<1>(std::size(values))), values));
-    } else {
-      return take_entries(Array(this->space(), values));
+    if constexpr (detail::may_match(Rank, 1)) {
+      if (this->order() == 1) return take_entries(Array(this->space().with(Extents<Rank>(std::size(values))), values));
     }
+    return take_entries(Array(this->space(), values));
   }
   /// Except that `x = {}` empties x.
   Array& operator=(
-      std::initializer_list<std::conditional_t<Rank == 1, value_type, std::initializer_list<value_type>>> values) {
+      std::initializer_list<std::conditional_t<Rank == 2, std::initializer_list<value_type>, value_type>> values) {
     if (values.size() == 0) return *this = Array(detail::Access{}, this->space().with(Extents<Rank>{}));
-    if constexpr (Rank == 1) {
+    if constexpr (Rank != 2) {
       return *this = std::span(values.begin(), values.size());
     } else {
       return take_entries(Array(Array<P, Rank>(values), this->space().backend(), this->space().distribution()));
@@ -275,5 +290,7 @@ template <class P, class B = Serial, class D = Local>
 using Vector = Array<P, 1, B, D>;
 template <class P, class B = Serial, class D = Local>
 using Matrix = Array<P, 2, B, D>;
+template <class P, class B = Serial, class D = Local>
+using Tensor = Array<P, dynamic, B, D>;
 
 }  // namespace weft

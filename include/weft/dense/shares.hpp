@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -99,10 +98,10 @@ struct Part {
 /// The indices from `first` up to `last` of the first axis.
 template <int Rank, class B, class D>
 Part<Space<Rank, B, D>> slice_of(const Space<Rank, B, D>& space, std::int64_t first, std::int64_t last) {
-  std::array<std::int64_t, static_cast<std::size_t>(Rank)> sizes{last - first};
+  const int order = space.extents().order();
+  const auto extents = extents_from<Rank>(order, [&](int a) { return a == 0 ? last - first : space.extents()[a]; });
   std::int64_t pitch = 1;
-  for (int a = 1; a < Rank; ++a) pitch *= sizes[static_cast<std::size_t>(a)] = space.extents()[a];
-  const Extents<Rank> extents(sizes);
+  for (int a = 1; a < order; ++a) pitch *= extents[a];
   if constexpr (Spread<D>) {
     if (const Partition* const whole = partition_of(space)) {
       const Partition::Share& share = whole->share(0);

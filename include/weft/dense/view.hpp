@@ -23,7 +23,7 @@ namespace detail {
 /// The types and the shape that arrays and views share.
 template <class P, int Rank, class B, class D>
 class Shaped {
-  static_assert(Rank >= 1 && Rank <= most_axes, "weft: an array has from 1 to 16 axes");
+  static_assert(Rank >= 1 && room_for<Rank> <= most_axes, "weft: an array has from 1 to 64 axes");
 
  public:
   using value_type = host_t<storage_t<P>>;
@@ -36,10 +36,12 @@ class Shaped {
 
   const space_type& space() const { return space_; }
   std::int64_t size() const { return space_.size(); }
+  /// The number of axes.
+  int order() const { return space_.extents().order(); }
   std::int64_t extent(int axis) const { return space_.extent(axis); }
   std::int64_t rows() const { return space_.extents()[0]; }
   /// One for a vector.
-  std::int64_t cols() const { return Rank == 1 ? 1 : space_.extents()[Rank - 1]; }
+  std::int64_t cols() const { return order() == 1 ? 1 : space_.extents()[order() - 1]; }
 
  protected:
   Shaped() = default;

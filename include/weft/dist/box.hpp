@@ -6,12 +6,11 @@
 #include <vector>
 
 #include "weft/backend/buffer.hpp"
+#include "weft/core/extents.hpp"
 #include "weft/core/math.hpp"
 
 /// Copies between chosen entries of two arrays. They go by bytes, so one kernel serves all number types.
 namespace weft::detail {
-
-inline constexpr int most_axes = 16;
 
 /// What a copy needs to know of a number type.
 struct Width {
@@ -117,21 +116,28 @@ struct Box {
   }
 };
 
-/// Call k copies the k-th run of up to `grain` entries along the last axis.
+/// Call k copies the k-th run of up to `grain` entries along the first of its axes, which is the fastest.
 struct CopyRuns {
+  static constexpr int room = 16;
+  struct Along {
+    std::int64_t count;
+    Walk source, target;
+  };
+
   Memory from, to;
-  Box source, target;
   Width width;
   std::int64_t grain, runs_per_line;
   const std::int32_t* stop;
+  int order = 0;
+  Along axes[room]{};
 
   WEFT_FN void operator()(std::int64_t k) const {
     if (stop != nullptr && *stop != 0) return;
-    std::int64_t read = source.first, written = target.first, line = source.axes > 1 ? k / runs_per_line : 0;
+    std::int64_t read = 0, written = 0, line = order > 1 ? k / runs_per_line : 0;
     const std::int64_t first = (k - line * runs_per_line) * grain;
-    for (int a = source.axes - 2; a >= 0; line /= source.counts[a--]) {
-      read += source.walks[a][line % source.counts[a]];
-      written += target.walks[a][line % source.counts[a]];
+    for (int a = 1; a < order; line /= axes[a++].count) {
+      read += axes[a].source[line % axes[a].count];
+      written += axes[a].target[line % axes[a].count];
     }
     if (width.alignment >= 8) return copy_run<std::uint64_t>(read, written, first);
     if (width.alignment == 4) return copy_run<std::uint32_t>(read, written, first);
@@ -145,14 +151,30 @@ struct CopyRuns {
     };
     const std::int64_t words = width.bytes / std::int64_t{sizeof(Word)};
     const std::int64_t in_stride = from.stride * words, out_stride = to.stride * words;
-    const int last_axis = source.axes - 1;
-    const Walk in_walk = source.walks[last_axis], out_walk = target.walks[last_axis];
+    const Walk in_walk = axes[0].source, out_walk = axes[0].target;
     const Bits* const in = reinterpret_cast<const Bits*>(from.data) + read * in_stride;
     Bits* const out = reinterpret_cast<Bits*>(to.data) + written * out_stride;
-    const std::int64_t last = math::min(first + grain, source.counts[last_axis]);
+    const std::int64_t last = math::min(first + grain, axes[0].count);
     for (std::int64_t w = 0; w < words; ++w) {
       for (std::int64_t i = first; i < last; ++i) out[out_walk[i] * out_stride + w] = in[in_walk[i] * in_stride + w];
     }
+  }
+
+  /// Adds a slower axis, as part of the last if it continues that on both sides. False if there is no room.
+  bool add(const Along& next) {
+    if (order > 0) {
+      Along& last = axes[order - 1];
+      const auto continues = [&](const Walk& slow, const Walk& fast) {
+        return slow.list == nullptr && fast.list == nullptr && slow.step == fast.step * last.count;
+      };
+      if (continues(next.source, last.source) && continues(next.target, last.target)) {
+        last.count *= next.count;
+        return true;
+      }
+    }
+    if (order == room) return false;
+    axes[order++] = next;
+    return true;
   }
 };
 
@@ -161,15 +183,35 @@ template <Backend B>
 WEFT_NOINLINE void copy_box(const B& backend, Memory from, const Box& source, Memory to, const Box& target, Width width,
                             const std::int32_t* stop = nullptr) {
   if (source.count == 0) return;
+  CopyRuns copy{from.from(source.first, width), to.from(target.first, width), width, 1, 0, stop};
   if (stop == nullptr && source.is_consecutive_in(from) && target.is_consecutive_in(to)) {
-    return Engine<B>::copy(backend, to.from(target.first, width).data, from.from(source.first, width).data,
-                           static_cast<std::size_t>(source.count * width.bytes));
+    return Engine<B>::copy(backend, copy.to.data, copy.from.data, static_cast<std::size_t>(source.count * width.bytes));
   }
-  CopyRuns copy{from, to, source, target, width, Engine<B>::is_device ? 1 : 256, 0, stop};
-  if (source.axes == 0) copy.source.counts[copy.source.axes++] = 1;
-  const std::int64_t length = copy.source.counts[copy.source.axes - 1];
+  int left = source.axes;
+  while (left > 0 && copy.add({source.counts[left - 1], source.walks[left - 1], target.walks[left - 1]})) --left;
+  if (copy.order == 0) copy.add({1, {}, {}});
+  const std::int64_t length = copy.axes[0].count;
+  copy.grain = Engine<B>::is_device ? 1 : 256;
   copy.runs_per_line = math::ceil_div(length, copy.grain);
-  Engine<B>::for_each(backend, source.count / length * copy.runs_per_line, math::min(copy.grain, length), copy);
+
+  // The axes that the kernel has no room for are walked here.
+  std::int64_t rounds = 1;
+  for (int a = 0; a < left; ++a) rounds *= source.counts[a];
+  const auto offset = [&](const Box& box, std::int64_t round) {
+    std::int64_t entry = box.first;
+    for (int a = 0; a < left; round /= box.counts[a++]) {
+      const Walk& walk = box.walks[a];
+      const std::int64_t k = round % box.counts[a];
+      entry += (walk.list != nullptr ? downloaded(backend, walk.list + k) : k) * walk.step;
+    }
+    return entry;
+  };
+  for (std::int64_t round = 0; round < rounds; ++round) {
+    copy.from = from.from(offset(source, round), width);
+    copy.to = to.from(offset(target, round), width);
+    Engine<B>::for_each(backend, source.count / rounds / length * copy.runs_per_line, math::min(copy.grain, length),
+                        copy);
+  }
 }
 
 }  // namespace weft::detail

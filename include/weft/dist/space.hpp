@@ -49,9 +49,9 @@ inline constexpr bool is_place<B, D, First, Rest...> =
     Integer<First> ? is_place<B, D, Rest...>
                    : std::is_convertible_v<First, B> && sizeof...(Rest) <= 1 && (std::is_convertible_v<Rest, D> && ...);
 
-/// More than two extents, and then optionally a backend and a distribution.
+/// The extents of an array that is neither a vector nor a matrix, and then optionally a backend and a distribution.
 template <int Rank, class B, class D, class... Arguments>
-concept ExtentsAndPlace = Rank > 2 && integers_among<Arguments...> == Rank && is_place<B, D, Arguments...>;
+concept ExtentsAndPlace = Rank > 2 && may_match(Rank, integers_among<Arguments...>) && is_place<B, D, Arguments...>;
 
 template <bool IsCollective, int Rank, class B, class D, class... Arguments>
 Space<Rank, B, D> space_from(const Arguments&... arguments);
@@ -104,9 +104,8 @@ class Space {
   /// The shape of that memory, which is row-major.
   Extents<Rank> local_extents() const {
     if (partition() == nullptr) return extents_;
-    std::array<std::int64_t, static_cast<std::size_t>(Rank)> held{};
-    for (std::size_t a = 0; a < held.size(); ++a) held[a] = partition()->share(a).held;
-    return Extents<Rank>(held);
+    return detail::extents_from<Rank>(extents_.order(),
+                                      [&](int a) { return partition()->share(static_cast<std::size_t>(a)).held; });
   }
 
   /// The local indices along an axis that are this rank's own, and not its overlap.
@@ -131,10 +130,13 @@ class Space {
 
   /// The rank that owns an entry; if several do, the first in the map.
   template <detail::Integer... Indices>
-    requires(sizeof...(Indices) == Rank)
+    requires(detail::may_match(Rank, sizeof...(Indices)))
   int owner(Indices... indices) const {
     const std::int64_t all[] = {static_cast<std::int64_t>(indices)...};
-    for (int axis = 0; axis < Rank; ++axis) check_index(all[axis], axis);
+    if (std::ssize(all) != extents_.order()) {
+      detail::fail({sizeof...(Indices), " indices do not name an entry of the shape ", detail::shape_text(extents_)});
+    }
+    for (int axis = 0; axis < std::ssize(all); ++axis) check_index(all[axis], axis);
     return partition() != nullptr ? partition()->owner(all) : 0;
   }
 
@@ -144,7 +146,7 @@ class Space {
   const detail::Partition* partition() const { return detail::Ranks::partition(distribution_); }
 
   std::size_t checked(int axis) const {
-    if (axis < 0 || axis >= Rank) detail::fail({"the shape ", detail::shape_text(extents_), " has no axis ", axis});
+    detail::check_axis(extents_, axis);
     return static_cast<std::size_t>(axis);
   }
 
@@ -195,6 +197,12 @@ Space<sizeof...(Sizes), B, D> agreed_space(const B& backend, const D& distributi
   return {Extents<sizeof...(Sizes)>(sizes...), backend, distribution};
 }
 
+template <int Rank, class B, class D>
+Space<Rank, B, D> agreed_space(const B& backend, const D& distribution, const Extents<Rank>& extents) {
+  if constexpr (Spread<D>) agree_on_extents(*Ranks::placing(distribution)->team, extents);
+  return {extents, backend, distribution};
+}
+
 template <bool IsCollective, int Rank, class B, class D, class... Arguments>
 Space<Rank, B, D> space_from(const Arguments&... arguments) {
   constexpr std::size_t count = integers_among<Arguments...>;
@@ -202,12 +210,12 @@ Space<Rank, B, D> space_from(const Arguments&... arguments) {
   std::optional<B> backend;
   D distribution;
   std::size_t next = 0;
-  const auto take = [&]<class Argument>(const Argument& argument) {
+  const auto take = [&]<class Argument>([[maybe_unused]] const Argument& argument) {
     if constexpr (Integer<Argument>) {
       sizes[next++] = static_cast<std::int64_t>(argument);
     } else if constexpr (std::is_convertible_v<Argument, B>) {
       backend.emplace(argument);
-    } else {
+    } else if constexpr (std::is_convertible_v<Argument, D>) {
       distribution = argument;
     }
   };

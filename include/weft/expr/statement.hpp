@@ -3,6 +3,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "weft/core/extents.hpp"
 #include "weft/expr/functions.hpp"
 
 namespace weft {
@@ -11,7 +12,7 @@ namespace detail {
 /// An array, a view or a `Scalar` that may be written, as `T&&` deduces it. A temporary array would lose the result.
 template <class T>
 concept Assignable = Expression<T> && std::remove_cvref_t<T>::is_writable &&
-                     (role_of<T>() == Role::view || std::is_same_v<T, std::remove_cvref_t<T>&>);
+                     (role_of<T>() != Role::container || std::is_same_v<T, std::remove_cvref_t<T>&>);
 
 /// `target = source`, not yet run. Both are leaves of one tree, so that one traversal sees every operand.
 template <class Target, class Source>
@@ -22,7 +23,7 @@ struct [[nodiscard("a statement does nothing until it is passed to weft::fuse")]
   using traits = Traits<double, 0, typename Where::backend, typename Where::distribution, Typing::adaptive>;
 
   static_assert(rank_of<Target> > 0 || rank_of<Source> == 0, "weft: an array cannot be assigned to a Scalar");
-  static_assert(rank_of<Target> == 0 || rank_of<Source> == 0 || rank_of<Source> == rank_of<Target>,
+  static_assert(rank_of<Target> == 0 || rank_of<Source> == 0 || may_match(rank_of<Source>, rank_of<Target>),
                 "weft: the two sides of the assignment have different numbers of axes");
   static_assert(Complex<To> || !Complex<From>,
                 "weft: a complex value does not become real by itself; use real(), imag() or abs()");
