@@ -171,6 +171,11 @@ Extents<Rank> extents_from(int order, const F& extent) {
   return Extents<Rank>::of({sizes.data(), static_cast<std::size_t>(order)});
 }
 
+template <std::size_t Rank>
+auto extents_in(const AnyExtent (&braces)[Rank]) {
+  return extents_from<static_cast<int>(Rank)>(Rank, [&](int axis) { return braces[axis].value; });
+}
+
 inline void check_axis(std::span<const std::int64_t> extents, std::int64_t axis) {
   if (axis < 0 || axis >= std::ssize(extents)) fail({"the shape ", shape_text(extents), " has no axis ", axis});
 }

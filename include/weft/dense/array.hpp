@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "weft/backend/algorithms.hpp"
-#include "weft/dense/view.hpp"
+#include "weft/dense/strided_view.hpp"
 
 namespace weft {
 namespace detail {
@@ -232,6 +232,22 @@ class Array : public detail::Shaped<P, Rank, B, D> {
   auto slice(std::int64_t first, std::int64_t last) & { return View<Array>(*this).slice(first, last); }
   auto slice(std::int64_t first, std::int64_t last) const& { return View<const Array>(*this).slice(first, last); }
   void slice(std::int64_t, std::int64_t) const&& = delete;
+
+  /// Every `step`-th of those.
+  auto slice(std::int64_t first, std::int64_t last, std::int64_t step) & { return slice_along(0, first, last, step); }
+  auto slice(std::int64_t first, std::int64_t last, std::int64_t step) const& {
+    return slice_along(0, first, last, step);
+  }
+  void slice(std::int64_t, std::int64_t, std::int64_t) const&& = delete;
+
+  /// The same along any axis.
+  auto slice_along(int axis, std::int64_t first, std::int64_t last, std::int64_t step = 1) & {
+    return View<Array>(*this).slice_along(axis, first, last, step);
+  }
+  auto slice_along(int axis, std::int64_t first, std::int64_t last, std::int64_t step = 1) const& {
+    return View<const Array>(*this).slice_along(axis, first, last, step);
+  }
+  void slice_along(int, std::int64_t, std::int64_t, std::int64_t = 1) const&& = delete;
 
   auto row(std::int64_t i) & { return View<Array>(*this).row(i); }
   auto row(std::int64_t i) const& { return View<const Array>(*this).row(i); }

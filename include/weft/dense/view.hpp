@@ -17,6 +17,8 @@ template <class P, int Rank, class B = Serial, class D = Local>
 class Array;
 template <class A>
 class View;
+template <class A>
+class StridedView;
 
 namespace detail {
 
@@ -152,6 +154,16 @@ class View : public detail::ShapedLike<A> {
       detail::fail({"slice(", first, ", ", last, ") is not within the shape ", shape_text()});
     }
     return part<View>(detail::slice_of(this->space(), first, last));
+  }
+
+  /// Every `step`-th of those.
+  StridedView<A> slice(std::int64_t first, std::int64_t last, std::int64_t step) const {
+    return slice_along(0, first, last, step);
+  }
+
+  /// The same along any axis.
+  StridedView<A> slice_along(int axis, std::int64_t first, std::int64_t last, std::int64_t step = 1) const {
+    return StridedView<A>(*this).slice_along(axis, first, last, step);
   }
 
   LineView row(std::int64_t i) const

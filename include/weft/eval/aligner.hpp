@@ -11,6 +11,7 @@
 #include "weft/eval/launches.hpp"
 #include "weft/eval/overlap.hpp"
 #include "weft/eval/plan.hpp"
+#include "weft/eval/routine.hpp"
 
 namespace weft::detail {
 
@@ -44,14 +45,17 @@ class Aligner {
     plan(source, target).run(channel_, "moves a result", from, to, width, stop_);
   }
 
-  void align(Position& position, const Partition& home, std::size_t /*step*/) { position = position_along(home, 0); }
+  template <class Leaf>
+    requires(Leaf::usage.positions > 0)
+  void align(Leaf& position, const Partition& home, std::size_t /*step*/) {
+    count_within(position, home);
+  }
 
-  template <int Rank>
-  void align(GridPosition<Rank>& position, const Partition& home, std::size_t /*step*/) {
-    for (std::size_t a = 0; a < Rank; ++a) {
-      position.axes[a].index = position_along(home, a);
-      position.axes[a].count = home.share(a).owned;
-    }
+  template <class Leaf>
+    requires is_strided<Leaf>
+  void align(Leaf& load, const Partition& home, std::size_t /*step*/) {
+    Workshop<B> workshop(evaluation_, plan_);
+    align_leaf(workshop, load, home);
   }
 
   template <class T, class S>
@@ -119,13 +123,6 @@ class Aligner {
   }
 
  private:
-  static Position position_along(const Partition& home, std::size_t a) {
-    const Axis& axis = home.axis(a);
-    const std::int64_t first = axis.index_of(home.share(a).part, 0);
-    if (!axis.is_cyclic()) return {first};
-    return {first, axis.block, axis.block * (axis.parts - 1), (first + axis.shift) % axis.block};
-  }
-
   template <class T, class S, class Index, class X>
   static void set_x(void* erased, Memory x, std::int64_t length) {
     auto& product = *static_cast<RowProduct<T, S, Index, X>*>(erased);

@@ -59,6 +59,24 @@ Supply supply_of(const Product& product) {
   return {(product.summary.is_adjoint ? halo->frame.domain : halo->frame.range).get(), sizeof(typename Product::type)};
 }
 
+inline Position position_along(const Partition& home, std::size_t a) {
+  const Axis& axis = home.axis(a);
+  const std::int64_t first = axis.index_of(home.share(a).part, 0);
+  if (!axis.is_cyclic()) return {first};
+  return {first, axis.block, axis.block * (axis.parts - 1), (first + axis.shift) % axis.block};
+}
+
+/// Makes entry i the position of this rank's i-th own entry of `home`.
+inline void count_within(Position& position, const Partition& home) { position = position_along(home, 0); }
+
+template <int Rank>
+void count_within(GridPosition<Rank>& position, const Partition& home) {
+  for (std::size_t a = 0; a < home.axes(); ++a) {
+    position.axes[a].index = position_along(home, a);
+    position.axes[a].count = home.share(a).owned;
+  }
+}
+
 /// The partition, of those of the result and the operands, in which to compute. The earliest of equals; null if they
 /// have none.
 WEFT_NOINLINE inline const Partition* cheapest_home(std::span<const Supply> operands, const Supply& result) {

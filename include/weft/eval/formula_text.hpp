@@ -64,6 +64,8 @@ class FormulaText {
       return {matrix + " * " + leaf(term.x).text, product};
     } else if constexpr (is_load<Term>) {
       return {name(arrays_, "v", term.data)};
+    } else if constexpr (is_strided<Term>) {
+      return {"strided(" + name(arrays_, "v", term.data) + ")"};
     } else {
       return {"transpose(" + name(arrays_, "v", term.data) + ")"};
     }

@@ -97,11 +97,9 @@ auto lower(const Iota<Extents<Rank>>& iota, Context<B, Transposed>) {
   if constexpr (Rank == 1) {
     return lowered(Tuple<>{}, Position{}, iota.extents);
   } else {
-    GridPosition<Rank> position{};
-    std::int64_t pitch = 1;
-    for (int axis = Rank - 1; axis >= 0; pitch *= iota.extents[axis--]) {
-      position.axes[Transposed ? 1 - axis : axis] = {{}, iota.extents[axis], pitch};
-    }
+    std::conditional_t<Transposed, GridPosition<Rank>, RowMajorPosition<Rank>> position =
+        RowMajorPosition<Rank>::of(iota.extents);
+    if constexpr (Transposed) std::swap(position.axes[0], position.axes[1]);
     return lowered(Tuple<>{}, position, oriented<Transposed>(iota.extents));
   }
 }
@@ -151,6 +149,22 @@ struct CommonExtents {
     if constexpr (OtherRank == Rank) {
       if (first != nullptr && *first != other) fail_shapes(operation, *first, other);
       if (first == nullptr) first = &other;
+    }
+  }
+};
+
+/// A tensor may meet arrays of any rank.
+template <>
+struct CommonExtents<dynamic> {
+  const char* operation;
+  const Extents<dynamic>* first = nullptr;
+  Extents<dynamic> kept{};
+
+  template <int OtherRank>
+  void join([[maybe_unused]] const Extents<OtherRank>& other) {
+    if constexpr (OtherRank > 0) {
+      if (first != nullptr && kept != Extents<dynamic>(other)) fail_shapes(operation, kept, other);
+      first = &(kept = other);
     }
   }
 };

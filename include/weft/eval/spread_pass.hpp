@@ -132,7 +132,8 @@ class SpreadPass {
     const Partition& home = *step.home;
     for (std::size_t k = 0; k < step.supplies.size(); ++k) step.leaves[k].align(aligner_, step.leaves[k].term, home, s);
     *step.length = step.kind == StepKind::reduce && !home.is_first_copy() ? 0 : home.owned();
-    if (step.destination == nullptr) return;
+    // An array whose extents are all zero has no partition, though a formula for it may.
+    if (step.destination == nullptr || step.destination->partition == nullptr) return;
     Destination& to = *step.destination;
     const Memory memory = step.moves_result()
                               ? result_ = aligner_.temporary(home.bare(), step.stored)

@@ -123,12 +123,12 @@ auto lower_statement(const Statement<Target, Source>& statement, Evaluation<B>& 
     return lower_scalar_assignment(Access::cell(target, evaluation), source, evaluation);
   } else if constexpr (requires { lower_call(std::type_identity<S>{}, source, evaluation); }) {
     auto call = lower_call(std::type_identity<S>{}, source, evaluation);
-    call.term.destination = destination_in(target, call.extents, call.term.range, evaluation);
+    call.term.destination = destination_in(target, with_rank<rank_of<Target>>(call.extents), call.term.range, evaluation);
     return call.steps + tuple_of(call.term);
   } else {
     const auto value = lower(source, Context<B>{evaluation});
     Extents<rank_of<Target>> extents = target.space().extents();
-    if constexpr (rank_of<Source> > 0) extents = value.extents;
+    if constexpr (rank_of<Source> > 0) extents = with_rank<rank_of<Target>>(value.extents);
     const Partition* natural = nullptr;
     if constexpr (is_spread<Target>) natural = target.size() == 0 ? natural_partition(value.term) : nullptr;
     const Destination destination = destination_in(target, extents, natural, evaluation);

@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "weft/core/extents.hpp"
 #include "weft/core/tuple.hpp"
 #include "weft/expr/operand.hpp"
 
@@ -53,7 +54,7 @@ struct EntryWise {
   template <class... Args>
   struct Result {
     static constexpr int rank = std::max({rank_of<Args>...});
-    static_assert(((rank_of<Args> == 0 || rank_of<Args> == rank) && ...),
+    static_assert(((rank_of<Args> == 0 || may_match(rank_of<Args>, rank)) && ...),
                   "weft: the operands have different numbers of axes, and only numbers are broadcast");
     using Value =
         kernel_t<std::remove_cvref_t<decltype(std::declval<const F&>()(std::declval<compute_of<Args>>()...))>>;

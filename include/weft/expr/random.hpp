@@ -10,13 +10,10 @@
 namespace weft {
 namespace detail {
 
-template <template <class> class Draw, class P, std::size_t Rank>
-auto drawn(const AnyExtent (&extents)[Rank], std::uint64_t seed) {
+template <template <class> class Draw, class P, int Rank>
+auto drawn(const Extents<Rank>& extents, std::uint64_t seed) {
   static_assert(Floating<storage_t<P>>, "weft: random arrays have a floating-point precision");
-  std::array<std::int64_t, Rank> sizes{};
-  std::copy(extents, extents + Rank, sizes.begin());
-  using Shape = Extents<static_cast<int>(Rank)>;
-  return cast<P>(map_entries(Draw<storage_t<P>>{seed}, Iota<Shape>{Shape(sizes)}));
+  return cast<P>(map_entries(Draw<storage_t<P>>{seed}, Iota<Extents<Rank>>{extents}));
 }
 
 }  // namespace detail
@@ -24,6 +21,11 @@ auto drawn(const AnyExtent (&extents)[Rank], std::uint64_t seed) {
 /// Lazy random entries in [0, 1), which depend on the seed and their row-major position alone.
 template <class P = double, std::size_t Rank>
 auto uniform(const detail::AnyExtent (&extents)[Rank], std::uint64_t seed = 0) {
+  return detail::drawn<detail::Uniform, P>(detail::extents_in(extents), seed);
+}
+
+template <class P = double, int Rank>
+auto uniform(const Extents<Rank>& extents, std::uint64_t seed = 0) {
   return detail::drawn<detail::Uniform, P>(extents, seed);
 }
 
@@ -36,6 +38,11 @@ auto uniform(Size size, std::uint64_t seed = 0) {
 /// The same from the normal distribution with mean 0 and variance 1.
 template <class P = double, std::size_t Rank>
 auto normal(const detail::AnyExtent (&extents)[Rank], std::uint64_t seed = 0) {
+  return detail::drawn<detail::Normal, P>(detail::extents_in(extents), seed);
+}
+
+template <class P = double, int Rank>
+auto normal(const Extents<Rank>& extents, std::uint64_t seed = 0) {
   return detail::drawn<detail::Normal, P>(extents, seed);
 }
 

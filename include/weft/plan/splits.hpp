@@ -42,6 +42,24 @@ struct Read {
   std::int64_t bytes = region.bytes();  ///< that move because of it
 };
 
+/// The reading of `count` entries along axes with these extents and strides.
+inline Read strided_read(const void* data, std::int64_t width, std::int64_t count, int order,
+                         const std::int64_t* extents, const std::int64_t* strides) {
+  const std::int64_t address = reinterpret_cast<std::intptr_t>(data);
+  if (count <= 1) return {{address, count, width, width}};
+  std::int64_t reach = 1, distinct = 1, step = 0;
+  bool is_even = true;
+  for (int a = order - 1; a >= 0; --a) {
+    if (extents[a] == 1) continue;
+    if (step == 0) step = strides[a];
+    is_even &= strides[a] > 0 && strides[a] == step * distinct;
+    reach += (extents[a] - 1) * strides[a];
+    if (strides[a] > 0) distinct *= extents[a];
+  }
+  if (is_even) return {{address, count, step * width, width}};
+  return {{address, reach, width, width}, true, distinct * width};
+}
+
 /// The memory that one step touches.
 struct Footprint {
   StepKind kind = StepKind::scalar;
@@ -131,6 +149,8 @@ class Footprints<IndexedTuple<std::index_sequence<I...>, Steps...>> {
       footprint.matrix_entries += term.summary.entries;
     } else if constexpr (is_load<Term>) {
       *next_++ = {Region::of(term.data, footprint.length, term.stride), false};
+    } else if constexpr (is_strided<Term>) {
+      *next_++ = strided_read(term.data, sizeof *term.data, footprint.length, term.order, term.extents, term.strides);
     } else if constexpr (Term::usage.gathers) {
       *next_++ = {Region::of(term.data, footprint.length), true};
     }

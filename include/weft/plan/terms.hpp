@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "weft/core/offsets.hpp"
 #include "weft/core/precision.hpp"
 #include "weft/core/sparse_rows.hpp"
 #include "weft/core/tuple.hpp"
@@ -13,6 +14,7 @@ namespace weft::detail {
 
 /// Which ranks hold the entries of an array. Kernels never look at it, and it is null if there is only this process.
 class Partition;
+struct Lattice;
 
 /// How a term touches memory, summed over its leaves.
 struct Usage {
@@ -64,12 +66,27 @@ struct GridPosition {
   struct {
     Position index;
     std::int64_t count, pitch;
-  } axes[Rank];
+  } axes[room_for<Rank>];
+  int order;
 
   WEFT_FN WEFT_INLINE std::int64_t operator[](std::int64_t i) const {
     std::int64_t position = 0;
-    for (int a = Rank - 1; a > 0; i /= axes[a--].count) position += axes[a].index[i % axes[a].count] * axes[a].pitch;
+    for (int a = (Rank == dynamic ? order : Rank) - 1; a > 0; i /= axes[a--].count) {
+      position += axes[a].index[i % axes[a].count] * axes[a].pitch;
+    }
     return position + axes[0].index[i] * axes[0].pitch;
+  }
+};
+
+/// One that is known to count row by row, so that another shape needs only other axes.
+template <int Rank>
+struct RowMajorPosition : GridPosition<Rank> {
+  static RowMajorPosition of(const Extents<Rank>& extents) {
+    RowMajorPosition position{};
+    position.order = extents.order();
+    std::int64_t pitch = 1;
+    for (int a = position.order - 1; a >= 0; pitch *= extents[a--]) position.axes[a] = {{}, extents[a], pitch};
+    return position;
   }
 };
 
@@ -95,6 +112,24 @@ struct TransposedLoad {
   const Partition* partition = nullptr;
 
   WEFT_FN WEFT_INLINE const S& operator[](std::int64_t i) const { return data[i % rows * cols + i / rows]; }
+};
+
+/// Entry i, counted row by row, of entries that lie `strides` apart along each axis. A stride of 0 repeats them.
+/// If `IsReshaped`, the formula has other extents than these, with as many entries.
+template <class T, class S, int Rank, bool IsReshaped = false>
+struct StridedLoad {
+  using type = T;
+  static constexpr Usage usage{.regions = 1, .gathers = true};
+  const S* data;
+  int order;
+  std::int64_t extents[room_for<Rank>], strides[room_for<Rank>];
+  Offsets<Rank> offsets;  ///< the same, as kernels need it
+
+  // Null on one rank. On several, the members above mean nothing until `align_leaf` has brought the entries.
+  const Partition* partition = nullptr;
+  const Lattice* lattice = nullptr;
+
+  WEFT_FN WEFT_INLINE const S& operator[](std::int64_t i) const { return data[offsets(i)]; }
 };
 
 /// Row i of a sparse matrix with values `S` times a vector stored as `X`.
@@ -129,6 +164,11 @@ template <class T>
 inline constexpr bool is_load = false;
 template <class T, class S>
 inline constexpr bool is_load<Load<T, S>> = true;
+
+template <class T>
+inline constexpr bool is_strided = false;
+template <class T, class S, int Rank, bool IsReshaped>
+inline constexpr bool is_strided<StridedLoad<T, S, Rank, IsReshaped>> = true;
 
 template <class Term>
 concept ProductTerm = !Branch<Term> && (Term::usage.products == 1);

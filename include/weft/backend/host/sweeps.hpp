@@ -1,0 +1,128 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <type_traits>
+
+#include "weft/backend/host/pass.hpp"
+#include "weft/backend/sweeps.hpp"
+
+/// `DeviceSweeps` for a CPU, whose threads each take long runs of entries, in packs.
+namespace weft::detail::host {
+
+struct Sweeps {
+  /// The running totals of this many columns stay in the first cache.
+  template <class T>
+  static constexpr std::int64_t most_columns = sizeof(T) <= 4 ? 4096 : sizeof(T) <= 8 ? 2048 : 1024;
+
+  template <class T>
+  static std::int64_t pieces_of(const FoldShape& shape) {
+    const std::int64_t columns = std::min(shape.inner, most_columns<T>);
+    const std::int64_t length = columns == 1 ? 2048 : std::max<std::int64_t>(64, 65536 / columns);
+    return std::max<std::int64_t>(1, math::ceil_div(shape.length, length));
+  }
+
+  /// Folds `rows` runs of `width` entries, which are `pitch` apart, into the first `width` totals.
+  template <class Fold, class Term, class T>
+  WEFT_INLINE static void fold_columns(const Term term, std::int64_t first, std::int64_t rows, std::int64_t width,
+                                       std::int64_t pitch, T* totals) {
+    // Many short rows are taken several at a time, as one long one.
+    const std::int64_t together = width == pitch && rows >= 16 ? std::clamp<std::int64_t>(512 / width, 1, rows / 8) : 1;
+    const std::int64_t span = together * width;
+    const T identity = Fold::template identity<T>();
+    std::fill_n(totals, span, identity);
+
+    // Packs of these are not laid out like an array of them.
+    constexpr bool packs_apart = fits_packs<Term> && !Packable<T>;
+    [[maybe_unused]] std::conditional_t<packs_apart, Pack<T>[most_columns<T> / pack_lanes], int> packs;
+    if constexpr (packs_apart) std::fill_n(packs, span / pack_lanes, Pack<T>::all(identity));
+
+    for (std::int64_t row = 0; row < rows; row += together, first += together * pitch) {
+      const std::int64_t count = std::min(together, rows - row) * width;
+      std::int64_t j = 0;
+      if constexpr (fits_packs<Term>) {
+        for (const std::int64_t packed = is_contiguous(term) ? count : 0; j + pack_lanes <= packed; j += pack_lanes) {
+          const auto values = evaluate<AtPack>(term, first + j);
+          if constexpr (packs_apart) {
+            packs[j / pack_lanes] = on_packs(Fold{}, packs[j / pack_lanes], values);
+          } else {
+            on_packs(Fold{}, Pack<T>::load(totals + j), values).store(totals + j);
+          }
+        }
+      }
+      for (; j < count; ++j) totals[j] = Fold{}(totals[j], evaluate<AtEntry>(term, first + j));
+    }
+    if constexpr (packs_apart) {
+      for (std::int64_t j = 0; j < span - span % pack_lanes; ++j) {
+        totals[j] = Fold{}(totals[j], packs[j / pack_lanes][static_cast<int>(j % pack_lanes)]);
+      }
+    }
+    for (std::int64_t start = width; start < span; start += width) {
+      for (std::int64_t j = 0; j < width; ++j) totals[j] = Fold{}(totals[j], totals[start + j]);
+    }
+  }
+
+  template <class T, class Finish, class S>
+  static void store_totals(const FoldOutput<T, Finish, S>& output, std::int64_t first, const T* totals,
+                           std::int64_t count) {
+    if (output.partial != nullptr) {
+      std::copy_n(totals, count, output.partial + first);
+    } else {
+      store_tile<S>(Apply<Finish, Load<T, T>>{{}, {{{totals, 1}}}}, {output.result + first, 1}, 0, count);
+    }
+  }
+
+  template <class Fold, class B, class Term, class Output>
+  static void fold_pieces(const B& backend, const Term& whole, const FoldShape& shape, std::int64_t pieces,
+                          const Output& output) {
+    using T = typename Term::type;
+    const std::int64_t tiles = math::ceil_div(shape.inner, most_columns<T>);
+    const std::int64_t columns = std::min(shape.inner, most_columns<T>);
+    const std::int64_t piece_length = math::ceil_div(shape.length, pieces);
+    const std::int64_t cost = std::max<std::int64_t>(1, piece_length) * columns;
+    const std::int64_t slabs = math::ceil_div<std::int64_t>(4096, cost);
+    const auto run = [=, term = hoist<Side>(whole)](std::int64_t k) {
+      const std::int64_t column = k % tiles * columns, piece = k / tiles % pieces, group = k / tiles / pieces;
+      const std::int64_t width = std::min(columns, shape.inner - column);
+      const std::int64_t row = std::min(piece * piece_length, shape.length);
+      const std::int64_t rows = std::min(piece_length, shape.length - row);
+      const std::int64_t last_slab = std::min(shape.outer, (group + 1) * slabs);
+      alignas(64) std::byte memory[most_columns<T> * sizeof(T)];
+      T* const totals = reinterpret_cast<T*>(memory);
+      for (std::int64_t slab = group * slabs; slab < last_slab; ++slab) {
+        const std::int64_t first = (slab * shape.length + row) * shape.inner + column;
+        if (shape.inner == 1) {
+          output.store(slab * pieces + piece, reduce_tile<Fold>(term, first, first + rows));
+        } else {
+          fold_columns<Fold>(term, first, rows, width, shape.inner, totals);
+          store_totals(output, (slab * pieces + piece) * shape.inner + column, totals, width);
+        }
+      }
+    };
+    Engine<B>::for_each(backend, math::ceil_div(shape.outer, slabs) * pieces * tiles,
+                        cost * std::min(slabs, shape.outer), run);
+  }
+
+  template <class B, class Term, class S, int Rank>
+  static void scatter(const B& backend, const Term& whole, std::int64_t count, S* data, const Offsets<Rank>& offsets) {
+    constexpr std::int64_t tile = 4096;
+    const auto run = [=, term = hoist<Side>(whole)](std::int64_t k) {
+      const std::int64_t last = std::min(count, (k + 1) * tile);
+      for (std::int64_t i = k * tile, end = (i / offsets.run + 1) * offsets.run; i < last; i = end, end += offsets.run) {
+        // Where entry 0 would be if all were spaced like this run.
+        S* const origin = data + (offsets(i) - i * offsets.step);
+        store_tile<S>(term, {origin, offsets.step}, i, std::min(end, last));
+      }
+    };
+    Engine<B>::for_each(backend, math::ceil_div(count, tile), tile, run);
+  }
+};
+
+}  // namespace weft::detail::host
+
+namespace weft::detail {
+
+template <class B>
+using SweepsOf = std::conditional_t<Engine<B>::is_device, DeviceSweeps, host::Sweeps>;
+
+}  // namespace weft::detail
