@@ -57,6 +57,9 @@ struct Offsets {
     return offsets;
   }
 
+  /// Where the entries that are `step` apart from entry i on end.
+  std::int64_t end_of_run(std::int64_t i) const { return hop_count > 0 ? (i / hops[0].period + 1) * run : run; }
+
   WEFT_FN WEFT_INLINE std::int64_t operator()(std::int64_t i) const {
     std::int64_t offset = i * step;
     if constexpr (Rank > 1) {

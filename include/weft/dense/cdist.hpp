@@ -4,7 +4,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "weft/backend/distances.hpp"
+#include "weft/backend/host/distances.hpp"
 #include "weft/eval/axis_fold.hpp"
 
 namespace weft {
@@ -14,8 +14,8 @@ struct RowDistances {
   template <class X, class Y>
   struct Result {
     using T = typename Promotion<X, Y>::type;
-    static_assert(Floating<T> && !Complex<compute_of<X>> && !Complex<compute_of<Y>>,
-                  "weft: cdist() needs real floating-point operands; use cast<P>()");
+    static_assert(host::Packable<T> && !Complex<compute_of<X>> && !Complex<compute_of<Y>>,
+                  "weft: cdist() needs real operands that compute in float or double; use cast<P>()");
     using type = typename DerivedTraits<T, 2, X, Y>::type;
   };
 };
@@ -52,7 +52,7 @@ struct DistanceRoutine {
     workshop.deliver(result, range_or_everywhere(workshop, range, result).get(), operands, nullptr, [&](void* memory) {
       const std::int64_t entries = (own_rows + cols) * dimensions + own_rows * cols;
       workshop.pass(", distances between rows", own_rows * cols, entries * result.width.bytes, [&] {
-        find_distances(workshop.backend(), own_x, own_rows, all_y, cols, dimensions, static_cast<T*>(memory));
+        find_distances<DistancesOf<B, T>>(workshop.backend(), own_x, own_rows, all_y, cols, dimensions, static_cast<T*>(memory));
       });
     });
   }

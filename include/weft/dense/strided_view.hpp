@@ -164,7 +164,7 @@ struct ScatterRoutine {
     for_each_leaf(own, [&](const auto& leaf) { is_direct &= !clashes(target, written, leaf); });
     const Lattice to = is_direct ? target : Lattice(workshop.temporary(count, target.width), target.width, target.shape());
     workshop.pass(", writes strided entries", count, Reads(own, count).bytes() + written.bytes, [&] {
-      SweepsOf<B>::scatter(workshop.backend(), own, count, reinterpret_cast<S*>(to.data),
+      SweepsOf<B>::scatter(workshop.backend(), with_verbatim_copy(StoreStep<S, Term>{own, count, {}}).term, count, reinterpret_cast<S*>(to.data),
                            Offsets<Rank>::of(to.order, to.extents, to.strides));
     });
     if (!is_direct) copy_lattice(workshop, to, target);

@@ -199,7 +199,7 @@ WEFT_NOINLINE void move_lattice(Workshop<B>& workshop, const char* what, const L
 }
 
 template <class B>
-void fetch(Workshop<B>& workshop, const Lattice& lattice);
+WEFT_NOINLINE void fetch(Workshop<B>& workshop, const Lattice& lattice);
 
 /// The entries that this rank owns in `home`. Of a broadcast, only one of each travels.
 template <class B>
@@ -224,7 +224,7 @@ WEFT_NOINLINE Lattice brought(Workshop<B>& workshop, const Lattice& lattice, con
 
 /// Fills the temporaries that a lattice looks into.
 template <class B>
-WEFT_NOINLINE void fetch(Workshop<B>& workshop, const Lattice& lattice) {
+void fetch(Workshop<B>& workshop, const Lattice& lattice) {
   if (!lattice.filled) return;
   const Lattice &from = lattice.filled->from, &to = lattice.filled->to;
   if (from.repeated != 0) return copy_lattice(workshop, brought(workshop, from, *to.owners), to);

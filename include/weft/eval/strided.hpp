@@ -6,6 +6,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "weft/backend/host/strided_tile.hpp"
+#include "weft/backend/verbatim.hpp"
 #include "weft/eval/lattice.hpp"
 
 /// Between the leaves of a term and their lattices.
@@ -54,6 +56,13 @@ void look_through(StridedLoad<T, S, Rank, IsReshaped>& load, const Lattice& latt
     load.strides[0] = 1;
   }
   load.offsets = Offsets<Rank>::of(load.order, load.extents, load.strides);
+}
+
+template <class S, class T, int Rank, bool IsReshaped>
+  requires Narrow<real_of<S>>
+WEFT_FN WEFT_INLINE auto with_verbatim_copy(const StoreStep<S, StridedLoad<T, S, Rank, IsReshaped>>& step) {
+  using Verbatim = StridedLoad<S, S, Rank, IsReshaped>;
+  return StoreStep<S, Verbatim>{{step.term.data, 0, {}, {}, step.term.offsets}, step.length, step.destination};
 }
 
 /// The owners of a broadcast, unless the rest of its formula has any.

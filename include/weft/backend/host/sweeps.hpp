@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "weft/backend/host/pass.hpp"
+#include "weft/backend/host/strided_tile.hpp"
 #include "weft/backend/sweeps.hpp"
 
 /// `DeviceSweeps` for a CPU, whose threads each take long runs of entries, in packs.
@@ -24,7 +25,7 @@ struct Sweeps {
 
   /// Folds `rows` runs of `width` entries, which are `pitch` apart, into the first `width` totals.
   template <class Fold, class Term, class T>
-  WEFT_INLINE static void fold_columns(const Term term, std::int64_t first, std::int64_t rows, std::int64_t width,
+  WEFT_INLINE static void fold_columns(const Term& term, std::int64_t first, std::int64_t rows, std::int64_t width,
                                        std::int64_t pitch, T* totals) {
     // Many short rows are taken several at a time, as one long one.
     const std::int64_t together = width == pitch && rows >= 16 ? std::clamp<std::int64_t>(512 / width, 1, rows / 8) : 1;
@@ -33,24 +34,27 @@ struct Sweeps {
     std::fill_n(totals, span, identity);
 
     // Packs of these are not laid out like an array of them.
-    constexpr bool packs_apart = fits_packs<Term> && !Packable<T>;
+    constexpr bool packs_apart = std::is_same_v<T, ScaledSquares>;
     [[maybe_unused]] std::conditional_t<packs_apart, Pack<T>[most_columns<T> / pack_lanes], int> packs;
     if constexpr (packs_apart) std::fill_n(packs, span / pack_lanes, Pack<T>::all(identity));
 
-    for (std::int64_t row = 0; row < rows; row += together, first += together * pitch) {
-      const std::int64_t count = std::min(together, rows - row) * width;
-      std::int64_t j = 0;
-      if constexpr (fits_packs<Term>) {
-        for (const std::int64_t packed = is_contiguous(term) ? count : 0; j + pack_lanes <= packed; j += pack_lanes) {
-          const auto values = evaluate<AtPack>(term, first + j);
+    const auto add = [&]<class Plain>(const Plain plain, std::int64_t i, std::int64_t last) {
+      const std::int64_t start = first;
+      T* const sums = totals;
+      if constexpr (fits_packs<Plain>) {
+        for (const std::int64_t packed = is_contiguous(plain) ? last : i; i + pack_lanes <= packed; i += pack_lanes) {
+          const auto values = evaluate<AtPack>(plain, i);
           if constexpr (packs_apart) {
-            packs[j / pack_lanes] = on_packs(Fold{}, packs[j / pack_lanes], values);
+            packs[(i - start) / pack_lanes] = on_packs(Fold{}, packs[(i - start) / pack_lanes], values);
           } else {
-            on_packs(Fold{}, Pack<T>::load(totals + j), values).store(totals + j);
+            on_packs(Fold{}, Pack<T>::load(sums + (i - start)), values).store(sums + (i - start));
           }
         }
       }
-      for (; j < count; ++j) totals[j] = Fold{}(totals[j], evaluate<AtEntry>(term, first + j));
+      for (; i < last; ++i) sums[i - start] = Fold{}(sums[i - start], evaluate<AtEntry>(plain, i));
+    };
+    for (std::int64_t row = 0; row < rows; row += together, first += together * pitch) {
+      for_each_gathered(term, first, first + std::min(together, rows - row) * width, add);
     }
     if constexpr (packs_apart) {
       for (std::int64_t j = 0; j < span - span % pack_lanes; ++j) {
@@ -60,6 +64,19 @@ struct Sweeps {
     for (std::int64_t start = width; start < span; start += width) {
       for (std::int64_t j = 0; j < width; ++j) totals[j] = Fold{}(totals[j], totals[start + j]);
     }
+  }
+
+  template <class Fold, class Term>
+  WEFT_INLINE static auto fold_row(const Term& term, std::int64_t first, std::int64_t last) {
+    auto total = Fold::template identity<typename Term::type>();
+    if (last - first < pack_lanes) {
+      for (; first < last; ++first) total = Fold{}(total, evaluate<AtEntry>(term, first));
+      return total;
+    }
+    for_each_gathered(term, first, last, [&](const auto& plain, std::int64_t from, std::int64_t to) {
+      total = Fold{}(total, reduce_tile<Fold>(plain, from, to));
+    });
+    return total;
   }
 
   template <class T, class Finish, class S>
@@ -87,16 +104,19 @@ struct Sweeps {
       const std::int64_t row = std::min(piece * piece_length, shape.length);
       const std::int64_t rows = std::min(piece_length, shape.length - row);
       const std::int64_t last_slab = std::min(shape.outer, (group + 1) * slabs);
+      const std::int64_t slab_size = shape.length * shape.inner;
+      std::int64_t slab = group * slabs, first = slab * slab_size + row * shape.inner + column;
+      if (shape.inner == 1) {
+        for (; slab < last_slab; ++slab, first += slab_size) {
+          output.store(slab * pieces + piece, fold_row<Fold>(term, first, first + rows));
+        }
+        return;
+      }
       alignas(64) std::byte memory[most_columns<T> * sizeof(T)];
       T* const totals = reinterpret_cast<T*>(memory);
-      for (std::int64_t slab = group * slabs; slab < last_slab; ++slab) {
-        const std::int64_t first = (slab * shape.length + row) * shape.inner + column;
-        if (shape.inner == 1) {
-          output.store(slab * pieces + piece, reduce_tile<Fold>(term, first, first + rows));
-        } else {
-          fold_columns<Fold>(term, first, rows, width, shape.inner, totals);
-          store_totals(output, (slab * pieces + piece) * shape.inner + column, totals, width);
-        }
+      for (; slab < last_slab; ++slab, first += slab_size) {
+        fold_columns<Fold>(term, first, rows, width, shape.inner, totals);
+        store_totals(output, (slab * pieces + piece) * shape.inner + column, totals, width);
       }
     };
     Engine<B>::for_each(backend, math::ceil_div(shape.outer, slabs) * pieces * tiles,
@@ -107,12 +127,14 @@ struct Sweeps {
   static void scatter(const B& backend, const Term& whole, std::int64_t count, S* data, const Offsets<Rank>& offsets) {
     constexpr std::int64_t tile = 4096;
     const auto run = [=, term = hoist<Side>(whole)](std::int64_t k) {
-      const std::int64_t last = std::min(count, (k + 1) * tile);
-      for (std::int64_t i = k * tile, end = (i / offsets.run + 1) * offsets.run; i < last; i = end, end += offsets.run) {
-        // Where entry 0 would be if all were spaced like this run.
-        S* const origin = data + (offsets(i) - i * offsets.step);
-        store_tile<S>(term, {origin, offsets.step}, i, std::min(end, last));
-      }
+      const auto store = [&](const auto& plain, std::int64_t i, std::int64_t last) {
+        for (std::int64_t end = offsets.end_of_run(i); i < last; i = end, end += offsets.run) {
+          // Where entry 0 would be if all were spaced like this run.
+          S* const origin = data + (offsets(i) - i * offsets.step);
+          store_tile<S>(plain, {origin, offsets.step}, i, std::min(end, last));
+        }
+      };
+      for_each_gathered(term, k * tile, std::min(count, (k + 1) * tile), store);
     };
     Engine<B>::for_each(backend, math::ceil_div(count, tile), tile, run);
   }
