@@ -74,8 +74,7 @@ void run(const char* precision) {
 
   const weft::Tensor<T, B> tensor = x;
   weft::Tensor<T, B> other;
-  report("permute {1, 0, 2} of a Tensor", 2 * bytes, "GB/s",
-         [&] { other = permute(tensor, std::vector{1, 0, 2}); });
+  report("permute {1, 0, 2} of a Tensor", 2 * bytes, "GB/s", [&] { other = permute(tensor, std::vector{1, 0, 2}); });
 
   const Mat points = weft::uniform<T>({side, 64}, 3);
   Mat distances;

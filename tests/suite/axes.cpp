@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -102,7 +101,8 @@ TEST_CASE("arrays of any rank are made from their extents") {
   CHECK(t.size() == 0);
   CHECK(plain_of(Ten(2, 1, 2)) == Plain{{2, 1, 2}, Values(4)});
   CHECK(plain_of(Ten{2, 1}) == Plain{{2}, {2, 1}});
-  CHECK_THROWS_WITH_AS(Ten(weft::Extents<weft::dynamic>(Sizes(65, 1))), "an array has from 1 to 64 axes, not 65", Error);
+  CHECK_THROWS_WITH_AS(Ten(weft::Extents<weft::dynamic>(Sizes(65, 1))), "an array has from 1 to 64 axes, not 65",
+                       Error);
 
   const Mat M(2, 3, values);
   t = M;
@@ -182,12 +182,29 @@ TEST_CASE("rearrangements fuse into the pass that uses them") {
   M = permute(M, {1, 0});
   CHECK(to_host(M) == Values{10, 13, 16, 21, 24, 27, 32, 35, 38});
 
-  Mat N;
-  const auto formula = transpose(reshape(M.slice(0, 3, 2), {3, 2})) - broadcast(weft::cast<double>(weft::iota(3)), {2, 3});
+  Mat N(2, 3);
+  const auto formula =
+      transpose(reshape(M.slice(0, 3, 2), {3, 2})) - broadcast(weft::cast<double>(weft::iota(3)), {2, 3});
   const weft::Plan plan = explain(into(N) = formula);
+  if (test::is_alone()) CHECK((plan.passes == 1 && plan.temporaries == 0));
   N = formula;
   CHECK(to_host(N) == Values{10, 15, 33, 13, 31, 36});
-  CHECK(plan.passes >= 1);
+}
+
+TEST_CASE("nothing travels if the maps allow that") {
+  const int rows = 2 * test::ranks();
+  Mat M = reshape(weft::iota(rows * 6), {rows, 6});
+  const Vec everywhere(Values(6, 1), test::B{}, Map::replicated());
+  Ten t = M, turned, even;
+  const auto work = [&] {
+    M = broadcast(everywhere, {rows, 6}) + M;
+    turned = permute(reshape(t, Sizes{rows / 2, 4, 3}), Sizes{2, 0, 1});
+    even = t.slice_along(1, 0, 6, 2);
+    t.slice_along(1, 0, 6, 2) += t.slice_along(1, 1, 6, 2);
+  };
+  CHECK(test::cost_of(work).exchanges == 0);
+  CHECK(test::cost_of(work).allocations == 0);
+  CHECK(std::ssize(turned.local()) == 12);
 }
 
 TEST_CASE("bad extents, axes and slices are refused") {
@@ -267,8 +284,15 @@ TEST_CASE("a reduction along an axis computes its operand as it goes, and may ov
   M.col(0) = sum(M, 0);
   CHECK(to_host(M) == Values{14, 2, 3, 15, 5, 6, 16, 8, 7});
 
-  Vec unplaced = sum(weft::ones(4, 5), 0) + 1;
+  const Vec unplaced = sum(weft::ones(4, 5), 0) + 1;
   CHECK(to_host(unplaced) == Values(5, 5));
+}
+
+TEST_CASE("long sums of narrow numbers are accumulated in float, and in pieces") {
+  const test::Mat<weft::float16> tenths = weft::ones(60001, 3) / 10;
+  const test::Vec<float> totals = sum(tenths, 0);
+  const double tenth = static_cast<float>(weft::float16(0.1F));
+  for (const float total : to_host(totals)) CHECK(std::abs(total / (60001 * tenth) - 1) < 4e-6);
 }
 
 TEST_CASE("cdist is accurate for close points") {

@@ -133,8 +133,9 @@ struct DeviceSweeps {
       return Engine<B>::fold_groups(backend, shape.outer * pieces, length, rows);
     }
     const std::int64_t width = pieces * shape.inner;
-    Engine<B>::for_each(backend, shape.outer * width, shape.length / pieces,
-                        Columns<Fold, Term, Output>{term, output, shape.length * shape.inner, width, Divisor::of(width)});
+    Engine<B>::for_each(
+        backend, shape.outer * width, shape.length / pieces,
+        Columns<Fold, Term, Output>{term, output, shape.length * shape.inner, width, Divisor::of(width)});
   }
 
   template <class S, class Term, int Rank>

@@ -52,7 +52,8 @@ struct DistanceRoutine {
     workshop.deliver(result, range_or_everywhere(workshop, range, result).get(), operands, nullptr, [&](void* memory) {
       const std::int64_t entries = (own_rows + cols) * dimensions + own_rows * cols;
       workshop.pass(", distances between rows", own_rows * cols, entries * result.width.bytes, [&] {
-        find_distances<DistancesOf<B, T>>(workshop.backend(), own_x, own_rows, all_y, cols, dimensions, static_cast<T*>(memory));
+        find_distances<DistancesOf<B, T>>(workshop.backend(), own_x, own_rows, all_y, cols, dimensions,
+                                          static_cast<T*>(memory));
       });
     });
   }

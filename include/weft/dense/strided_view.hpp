@@ -76,8 +76,8 @@ class StridedView {
   StridedView slice_along(int axis, std::int64_t first, std::int64_t last, std::int64_t step = 1) const {
     if (step < 1) detail::fail({"the step of a slice must be at least 1, not ", step});
     if (const std::int64_t limit = extent(axis); first < 0 || first > last || last > limit) {
-      detail::fail({"slice(", first, ", ", last, ") is not within axis ", axis, " of the shape ",
-                    detail::shape_text(extents_)});
+      detail::fail(
+          {"slice(", first, ", ", last, ") is not within axis ", axis, " of the shape ", detail::shape_text(extents_)});
     }
     const std::int64_t count = first < last ? (last - first - 1) / step + 1 : 0;
     StridedView part = *this;
@@ -162,10 +162,11 @@ struct ScatterRoutine {
     const Read written = target.read();
     bool is_direct = true;
     for_each_leaf(own, [&](const auto& leaf) { is_direct &= !clashes(target, written, leaf); });
-    const Lattice to = is_direct ? target : Lattice(workshop.temporary(count, target.width), target.width, target.shape());
+    const Lattice to =
+        is_direct ? target : Lattice(workshop.temporary(count, target.width), target.width, target.shape());
     workshop.pass(", writes strided entries", count, Reads(own, count).bytes() + written.bytes, [&] {
-      SweepsOf<B>::scatter(workshop.backend(), with_verbatim_copy(StoreStep<S, Term>{own, count, {}}).term, count, reinterpret_cast<S*>(to.data),
-                           Offsets<Rank>::of(to.order, to.extents, to.strides));
+      SweepsOf<B>::scatter(workshop.backend(), with_verbatim_copy(StoreStep<S, Term>{own, count, {}}).term, count,
+                           reinterpret_cast<S*>(to.data), Offsets<Rank>::of(to.order, to.extents, to.strides));
     });
     if (!is_direct) copy_lattice(workshop, to, target);
     if constexpr (MaySpread) put_back(workshop, target);

@@ -104,9 +104,8 @@ struct FoldRoutine {
     const Reads reads(own, count * shape.length);
     const Partition::Pointer range = range_or_everywhere(workshop, layout.range, result);
     workshop.deliver(result, range.get(), reads.regions(), nullptr, [&](void* memory) {
-      workshop.pass(remark, count, reads.bytes() + count * result.width.bytes, [&] {
-        fold_axis<Fold>(workshop.backend(), own, shape, Output{nullptr, static_cast<S*>(memory)});
-      });
+      workshop.pass(remark, count, reads.bytes() + count * result.width.bytes,
+                    [&] { fold_axis<Fold>(workshop.backend(), own, shape, Output{nullptr, static_cast<S*>(memory)}); });
     });
   }
 

@@ -123,7 +123,8 @@ auto lower_statement(const Statement<Target, Source>& statement, Evaluation<B>& 
     return lower_scalar_assignment(Access::cell(target, evaluation), source, evaluation);
   } else if constexpr (requires { lower_call(std::type_identity<S>{}, source, evaluation); }) {
     auto call = lower_call(std::type_identity<S>{}, source, evaluation);
-    call.term.destination = destination_in(target, with_rank<rank_of<Target>>(call.extents), call.term.range, evaluation);
+    call.term.destination =
+        destination_in(target, with_rank<rank_of<Target>>(call.extents), call.term.range, evaluation);
     return call.steps + tuple_of(call.term);
   } else {
     const auto value = lower(source, Context<B>{evaluation});

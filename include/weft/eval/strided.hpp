@@ -83,7 +83,8 @@ Leaf leaf_on(Evaluation<B>& evaluation, const Lattice& lattice, Shape shape) {
   look_through(load, lattice);
   if (lattice.owners) {
     load.lattice = keep(evaluation, lattice);
-    load.partition = (lattice.repeated != 0 ? *keep(evaluation, owners_of_repeats(lattice, shape)) : lattice.owners).get();
+    load.partition =
+        (lattice.repeated != 0 ? *keep(evaluation, owners_of_repeats(lattice, shape)) : lattice.owners).get();
   }
   return load;
 }

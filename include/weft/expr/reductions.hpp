@@ -117,7 +117,8 @@ auto max(E&& e) {
 /// The sum of `conj(left[i]) * right[i]`.
 template <detail::Expression L, detail::Expression R>
 auto dot(L&& left, R&& right) {
-  static_assert(detail::may_match(detail::rank_of<L>, detail::rank_of<R>), "weft: dot() needs two arrays with the same number of axes");
+  static_assert(detail::may_match(detail::rank_of<L>, detail::rank_of<R>),
+                "weft: dot() needs two arrays with the same number of axes");
   return sum(multiply(conj(std::forward<L>(left)), std::forward<R>(right)));
 }
 

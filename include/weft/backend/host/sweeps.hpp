@@ -14,7 +14,9 @@ namespace weft::detail::host {
 struct Sweeps {
   /// The running totals of this many columns stay in the first cache.
   template <class T>
-  static constexpr std::int64_t most_columns = sizeof(T) <= 4 ? 4096 : sizeof(T) <= 8 ? 2048 : 1024;
+  static constexpr std::int64_t most_columns = sizeof(T) <= 4   ? 4096
+                                               : sizeof(T) <= 8 ? 2048
+                                                                : 1024;
 
   template <class T>
   static std::int64_t pieces_of(const FoldShape& shape) {
