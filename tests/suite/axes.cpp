@@ -184,11 +184,11 @@ TEST_CASE("rearrangements fuse into the pass that uses them") {
 
   Mat N(2, 3);
   const auto formula =
-      transpose(reshape(M.slice(0, 3, 2), {3, 2})) - broadcast(weft::cast<double>(weft::iota(3)), {2, 3});
+      reshape(transpose(M.slice(0, 3, 2)), {2, 3}) - broadcast(weft::cast<double>(weft::iota(3)), {2, 3});
   const weft::Plan plan = explain(into(N) = formula);
   if (test::is_alone()) CHECK((plan.passes == 1 && plan.temporaries == 0));
   N = formula;
-  CHECK(to_host(N) == Values{10, 15, 33, 13, 31, 36});
+  CHECK(to_host(N) == Values{10, 31, 11, 35, 15, 36});
 }
 
 TEST_CASE("nothing travels if the maps allow that") {

@@ -141,6 +141,12 @@ auto lower(const Node<Broadcasting<Rank>, E>& node, Context<B, Transposed> conte
                   context);
 }
 
+/// Whether all entries of a leaf are one stride apart, so that they have strides in any shape.
+template <class Leaf>
+inline constexpr bool has_one_stride = is_load<Leaf>;
+template <class T, class S>
+inline constexpr bool has_one_stride<StridedLoad<T, S, 1>> = true;
+
 /// Only a view of one axis may have a stride, which others who read a `Load` do not expect of several.
 template <class E>
 inline constexpr bool has_no_stride = rank_of<E> > 1;
@@ -161,11 +167,12 @@ auto lower(const Node<Reshaping<Rank>, E>& node, Context<B, Transposed> context)
     } else if constexpr (is_load<Term> && !may_spread<E> && has_no_stride<E>) {
       return leaf;
     } else {
-      using Result =
-          std::conditional_t<is_load<Term>, strided_like<Term, Rank>, strided_like<Term, rank_of_leaf<Term>, true>>;
+      using Result = std::conditional_t<has_one_stride<Term>, strided_like<Term, Rank>,
+                                        strided_like<Term, rank_of_leaf<Term>, true>>;
       Lattice lattice = lattice_of(leaf, x.extents);
-      if constexpr (is_load<Term>) {
-        if (!lattice.owners) lattice = Lattice(Memory::at(leaf.data, leaf.stride), lattice.width, extents);
+      if constexpr (has_one_stride<Term>) {
+        if (!lattice.owners)
+          lattice = Lattice({lattice.data, lattice.strides[lattice.order - 1]}, lattice.width, extents);
       }
       if constexpr (may_spread<E>) {
         if (lattice.owners) lattice = with_shape(evaluation, lattice, x.extents, extents, extents.size());

@@ -79,6 +79,8 @@ struct DenseProduct {
   struct Result {
     static constexpr int least = std::min(rank_of<Left>, rank_of<Right>),
                          most = std::max(rank_of<Left>, rank_of<Right>);
+    static_assert(most != dynamic,
+                  "weft: * needs to know the ranks of its operands; reshape() a Tensor to give it one");
     static_assert(most > 1, "weft: * between vectors is not entry-wise; use multiply() or dot()");
     static_assert(least == 2 || most == 2 || least == most,
                   "weft: a batch of matrices multiplies a matrix, or a batch with as many axes");
@@ -90,7 +92,7 @@ struct DenseProduct {
 struct Transposition {
   template <class Arg>
   struct Result {
-    static_assert(rank_of<Arg> == 2, "weft: only matrices and operators can be transposed; for vectors use dot()");
+    static_assert(rank_of<Arg> == 2, "weft: only matrices and operators can be transposed; use dot() or permute()");
     using type = traits_of<Arg>;
   };
 };
