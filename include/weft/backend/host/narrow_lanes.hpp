@@ -8,6 +8,24 @@
 
 namespace weft::detail::host {
 
+/// Spelled out, since nvcc loses a vector size that depends on a template parameter when it passes such a type on.
+template <int Width>
+struct VectorTypes;
+template <>
+struct VectorTypes<4> {
+  using Floats = float __attribute__((vector_size(16)));
+  using Words = std::int32_t __attribute__((vector_size(16)));
+  using Halves = std::uint16_t __attribute__((vector_size(8)));
+  using Bytes = std::uint8_t __attribute__((vector_size(4)));
+};
+template <>
+struct VectorTypes<8> {
+  using Floats = float __attribute__((vector_size(32)));
+  using Words = std::int32_t __attribute__((vector_size(32)));
+  using Halves = std::uint16_t __attribute__((vector_size(16)));
+  using Bytes = std::uint8_t __attribute__((vector_size(8)));
+};
+
 template <class To, class From>
 WEFT_INLINE To lanes_as(From x) {
   return __builtin_convertvector(x, To);
@@ -17,13 +35,16 @@ WEFT_INLINE To lanes_as(From x) {
 template <Narrow S, int Width>
 struct NarrowLanes {
   using Format = typename S::format;
-  // NOLINTBEGIN(modernize-use-using): g++ ignores these attributes on a dependent alias
-  typedef float Floats __attribute__((vector_size(Width * 4)));
-  typedef std::int32_t Words __attribute__((vector_size(Width * 4)));
-  typedef std::uint16_t Halves __attribute__((vector_size(Width * 2)));
-  typedef typename Format::Bits Stored __attribute__((vector_size(Width * sizeof(S))));
-  // NOLINTEND(modernize-use-using)
+  using Floats = typename VectorTypes<Width>::Floats;
+  using Words = typename VectorTypes<Width>::Words;
+  using Halves = typename VectorTypes<Width>::Halves;
+  using Stored = std::conditional_t<sizeof(S) == 2, Halves, typename VectorTypes<Width>::Bytes>;
 
+#ifdef __CUDA_ARCH__
+  // The GPU's half of the compiler never emits this code, but would object to vectors in the format's functions.
+  static Floats load(const S* data);
+  static void store(S* data, Floats x);
+#else
   WEFT_INLINE static Floats load(const S* data) {
     Stored stored;
     std::memcpy(&stored, data, sizeof stored);
@@ -62,6 +83,7 @@ struct NarrowLanes {
     const Stored stored = lanes_as<Stored>(halves);
     std::memcpy(static_cast<void*>(data), &stored, sizeof stored);
   }
+#endif
 };
 
 }  // namespace weft::detail::host
