@@ -149,6 +149,14 @@ TEST_CASE("narrow: short integers may be complex") {
   using Pair = std::complex<std::int8_t>;
   const Vec<Pair> z{{1, 2}, {-3, 4}};
   CHECK(to_host(multiply(z, z) - 2 * z) == std::vector<Pair>{{-5, 0}, {-1, -32}});
+  std::ostringstream text;
+  text << z;
+  CHECK(text.str() == "[(1,2), (-3,4)]");
+}
+
+TEST_CASE("narrow: an integer that the array cannot hold is not assigned") {
+  Vec<std::int8_t> x(3);
+  CHECK_THROWS_WITH(x = 300, doctest::Contains("300 does not fit the 8-bit integers"));
 }
 
 struct ToHalf {
