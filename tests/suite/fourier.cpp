@@ -113,10 +113,8 @@ Plain random_plain(Draw& draw, const Shape& shape, bool is_complex) {
 
 template <class P, int Rank = 2>
 weft::Array<P, Rank, B, D> array_of(const Plain& plain, const Map& map = {}) {
-  std::array<std::int64_t, Rank> extents{};
-  std::copy(plain.shape.begin(), plain.shape.end(), extents.begin());
   using A = weft::Array<P, Rank, B, D>;
-  return A(weft::Space<Rank, B, D>(weft::Extents<Rank>(extents), B{}, D(map)),
+  return A(weft::Space<Rank, B, D>(weft::Extents<Rank>::of(plain.shape), B{}, D(map)),
            narrowed<weft::value_t<A>>(Numbers(plain.values.begin(), plain.values.end())));
 }
 
@@ -204,11 +202,13 @@ TEST_CASE("transforms of vectors agree with the definition") {
 TEST_CASE("transforms run along any axes" * many_exchanges()) {
   Draw draw(2);
   for (const Axes& axes : {Axes{0}, {1}, {3}, {1, 2}, {2, 1}, {0, 3}, {3, 1}, {0, 1, 2}, {0, 1, 2, 3}}) {
-    check_transforms<double, 4>(draw, {3, 4, 5, 2}, axes);
+    check_transforms<double, weft::dynamic>(draw, {3, 4, 5, 2}, axes);
   }
+  const Plain cube = random_plain(draw, {3, 2, 5}, false);
+  CHECK(is_close(fft(array_of<double, weft::dynamic>(cube)), cube.dft({0, 1, 2}, -1)));
   for (const Shape& shape : {Shape{1, 1, 1, 1}, {2, 1, 3, 1}, {3, 0, 2, 2}, {0, 0, 0, 0}}) {
-    check_transforms<double, 4>(draw, shape, {0, 1, 2, 3});
-    check_transforms<double, 4>(draw, shape, {2, 1});
+    check_transforms<double, weft::dynamic>(draw, shape, {0, 1, 2, 3});
+    check_transforms<double, weft::dynamic>(draw, shape, {2, 1});
   }
 }
 
@@ -224,11 +224,11 @@ TEST_CASE("transforms and convolutions take any map" * many_exchanges()) {
 TEST_CASE("large transforms take the paths for a CPU's cache and a full GPU" * many_exchanges()) {
   Draw draw(7);
   const Plain column = random_plain(draw, {2, 256, 1, 1}, false), row = random_plain(draw, {1, 1, 2052, 1}, true);
-  CHECK(is_close(fft(array_of<Complex, 4>(column.times(row)), {1}), column.dft(1, -1).times(row)));
+  CHECK(is_close(fft(array_of<Complex, weft::dynamic>(column.times(row)), {1}), column.dft(1, -1).times(row)));
 
   const Plain tall = random_plain(draw, {1, 520, 1, 1}, false), wide = random_plain(draw, {1, 1, 254, 1}, false);
   const Plain x = tall.times(wide);
-  const auto X = array_of<double, 4>(x);
+  const auto X = array_of<double, weft::dynamic>(x);
   CHECK(is_close(rfft(X, {1, 2}), tall.dft(1, -1).times(wide.dft(2, -1, true))));
   CHECK(is_close(irfft(rfft(X, {1, 2}), {1, 2}), x));
 }
@@ -241,6 +241,7 @@ TEST_CASE("transforms follow NumPy's conventions, and take formulas and views") 
   CHECK(to_host(irfft(rfft(X, {0}), {0})) == to_host(X));
   CHECK(to_host(fft(X, {})) == numbers_in(X));
   CHECK(to_host(rfft(X.col(1))) == Numbers{3, 1});
+  CHECK(to_host(rfft(X.slice_along(1, 0, 4, 2), {1})) == Numbers{4, -2, 0, 0});
   CHECK(to_host(rfft(X.row(1).slice(1, 3))) == Numbers{1, 1});
   CHECK(to_host(rfft(transpose(X), {0})) == Numbers{10, 0, {-2, 2}, {0, -2}, -2, 0});
 

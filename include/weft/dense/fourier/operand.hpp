@@ -106,7 +106,7 @@ Space<Rank, B, D> resized_space(const Space<Rank, B, D>& space, const Extents<Ra
   if constexpr (Spread<D>) {
     if (const Partition* const partition = partition_of(space)) {
       std::vector<Axis> axes = partition->grid().axes;
-      for (int a = 0; a < Rank; ++a) {
+      for (int a = 0; a < extents.order(); ++a) {
         if (axes.data()[a].extent != extents[a]) axes.data()[a] = resized(axes.data()[a], extents[a]);
       }
       return {extents, space.backend(), distribution_with<D>(*with_axes(*partition, std::move(axes)))};

@@ -31,10 +31,11 @@ struct Tiling {
         if (length < std::max(shortest, axis.kernel)) continue;
         const std::int64_t step = length >= single ? axis.count : length - axis.kernel + 1;
         const std::int64_t tiles = math::ceil_div(axis.count, step);
-        // The kernel's transform costs half a tile, and the logarithm is of both sides and adds to the copying.
+        // The kernel's transform costs half a tile, the copying does not grow with the logarithm, and powers of two
+        // are fastest.
         const auto points = static_cast<double>(length);
         const double cost =
-            (static_cast<double>(tiles) + 0.5) * points * (24 + std::log2(points)) * (start == 1 ? 1 : 1.1);
+            (static_cast<double>(tiles) + 0.5) * points * (24 + std::log2(points)) * (start == 1 ? 1 : 1.2);
         if (cost >= least_cost) continue;
         least_cost = cost;
         best = {length, step, tiles};

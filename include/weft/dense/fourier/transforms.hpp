@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <iterator>
@@ -18,6 +16,8 @@ namespace detail {
 /// The axes of a transform, as the user has listed them for one call.
 class TransformAxes {
  public:
+  /// None. Without this, nvcc would take `{}` for `{0}`.
+  TransformAxes() = default;
   TransformAxes(std::initializer_list<int> axes) : TransformAxes(std::span(axes.begin(), axes.size())) {}
 
   template <IntegerList List>
@@ -28,9 +28,9 @@ class TransformAxes {
     }
   }
 
-  static TransformAxes all(int rank) {
-    TransformAxes axes(std::span<const int>{});
-    for (; axes.count_ < rank; ++axes.count_) axes.listed_[axes.count_] = axes.count_;
+  static TransformAxes all() {
+    TransformAxes axes;
+    axes.is_all_ = true;
     return axes;
   }
 
@@ -39,7 +39,8 @@ class TransformAxes {
                                          std::optional<std::int64_t> length) const {
     const std::int64_t rank = std::ssize(extents);
     TransformRequest request{kind};
-    for (const std::int64_t axis : std::span(listed_, static_cast<std::size_t>(count_))) {
+    for (std::int64_t k = 0; k < (is_all_ ? rank : count_); ++k) {
+      const std::int64_t axis = is_all_ ? k : listed_[k];
       if (axis < -rank || axis >= rank)
         fail({"the shape ", shape_text(extents), " has no axis ", axis, " to transform"});
       request.last = static_cast<int>(axis < 0 ? axis + rank : axis);
@@ -47,7 +48,7 @@ class TransformAxes {
       request.axes |= AxisSet{1} << request.last;
     }
     if (kind == Transform::Kind::forward || kind == Transform::Kind::inverse) return request;
-    if (count_ == 0) fail({"rfft and irfft need at least one axis"});
+    if (request.axes == 0) fail({"rfft and irfft need at least one axis"});
     request.length = extents.data()[request.last];
     if (kind == Transform::Kind::from_real) return request;
     if (!length && request.length == 1) fail({"irfft needs the length of its result where the spectrum has one entry"});
@@ -59,6 +60,7 @@ class TransformAxes {
  private:
   std::int64_t listed_[most_axes + 1]{};
   int count_ = 0;
+  bool is_all_ = false;
 };
 
 /// The precision of a transform of an array with the precision `P`. Integers are no storage for a spectrum.
@@ -77,7 +79,6 @@ Result transformed(const Space<Rank, B, D>& space, const In* entries, Transform:
                    std::optional<std::int64_t> length) {
   TransformRequest request{kind};
   Fingerprint fingerprint{"the array, the axes or the length of a transform"};
-  std::array<std::int64_t, static_cast<std::size_t>(Rank)> extents{};
   on_all_ranks(
       team_of(space),
       [&] {
@@ -86,11 +87,12 @@ Result transformed(const Space<Rank, B, D>& space, const In* entries, Transform:
         if (const Partition* const partition = partition_of(space)) partition->add_to(fingerprint);
       },
       fingerprint);
-  for (int a = 0; a < Rank; ++a) extents.data()[a] = space.extents()[a];
-  if (kind == Transform::Kind::to_real) extents.data()[request.last] = request.length;
-  if (kind == Transform::Kind::from_real && request.length > 0) extents.data()[request.last] = request.length / 2 + 1;
-
-  const Space<Rank, B, D> target = resized_space(space, Extents<Rank>(extents), cut_anew);
+  const auto extent = [&](int a) {
+    if (a != request.last || kind == Transform::Kind::forward || kind == Transform::Kind::inverse)
+      return space.extents()[a];
+    return kind == Transform::Kind::from_real && request.length > 0 ? request.length / 2 + 1 : request.length;
+  };
+  const Space<Rank, B, D> target = resized_space(space, extents_from<Rank>(space.extents().order(), extent), cut_anew);
   using Out = compute_t<typename Result::precision_type>;
   return filled_by<Result, Out>(target, [&](Out* result) {
     if (space.size() == 0) return Engine<B>::for_each(space.backend(), target.local_size(), 1, ClearEntry<Out>{result});
@@ -120,33 +122,32 @@ auto transformed(E&& x, const TransformAxes& axes, std::optional<std::int64_t> l
 
 /// The discrete Fourier transform along the listed axes, such as `{0, 2}` or `{-1}`, or else along all. It is unscaled.
 template <detail::ArrayExpression E>
-[[nodiscard]] auto fft(E&& x, const detail::TransformAxes& axes = detail::TransformAxes::all(detail::rank_of<E>)) {
+[[nodiscard]] auto fft(E&& x, const detail::TransformAxes& axes = detail::TransformAxes::all()) {
   return detail::transformed<detail::Transform::Kind::forward>(std::forward<E>(x), axes);
 }
 
 /// The inverse of `fft`, which divides by the number of points.
 template <detail::ArrayExpression E>
-[[nodiscard]] auto ifft(E&& x, const detail::TransformAxes& axes = detail::TransformAxes::all(detail::rank_of<E>)) {
+[[nodiscard]] auto ifft(E&& x, const detail::TransformAxes& axes = detail::TransformAxes::all()) {
   return detail::transformed<detail::Transform::Kind::inverse>(std::forward<E>(x), axes);
 }
 
 /// The `fft` of a real array, with only the first n / 2 + 1 entries along the axis that is listed last.
 template <detail::ArrayExpression E>
-[[nodiscard]] auto rfft(E&& x, const detail::TransformAxes& axes = detail::TransformAxes::all(detail::rank_of<E>)) {
+[[nodiscard]] auto rfft(E&& x, const detail::TransformAxes& axes = detail::TransformAxes::all()) {
   return detail::transformed<detail::Transform::Kind::from_real>(std::forward<E>(x), axes);
 }
 
 /// The inverse of `rfft`, for a real array that has `length` entries along the axis that is listed last.
 template <detail::ArrayExpression E, detail::Integer Length>
-[[nodiscard]] auto irfft(E&& x, Length length,
-                         const detail::TransformAxes& axes = detail::TransformAxes::all(detail::rank_of<E>)) {
+[[nodiscard]] auto irfft(E&& x, Length length, const detail::TransformAxes& axes = detail::TransformAxes::all()) {
   return detail::transformed<detail::Transform::Kind::to_real>(std::forward<E>(x), axes,
                                                                static_cast<std::int64_t>(length));
 }
 
 /// The same for an even length.
 template <detail::ArrayExpression E>
-[[nodiscard]] auto irfft(E&& x, const detail::TransformAxes& axes = detail::TransformAxes::all(detail::rank_of<E>)) {
+[[nodiscard]] auto irfft(E&& x, const detail::TransformAxes& axes = detail::TransformAxes::all()) {
   return detail::transformed<detail::Transform::Kind::to_real>(std::forward<E>(x), axes);
 }
 
