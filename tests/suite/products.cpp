@@ -109,7 +109,8 @@ TEST_CASE("products: within formulas, with Scalars, on views and onto their own 
 
   CHECK(explain(into(Y) = A * B * X).bytes <= 2 * (36 + 12) * 8);
   CHECK(matches(Vec(A * B * X), a * b * x));
-  CHECK(matches(Vec(weft::ones(6, 2) * weft::ones(2)), Plain{6, 1, test::Numbers(6, 2)}));
+  CHECK(matches(Vec(weft::ones(3, 2) * weft::ones(2)), Plain{3, 1, {2, 2, 2}}));
+  CHECK(matches(Vec(1 + weft::cast<double>(reshape(weft::iota(6), {3, 2})) * weft::ones(2)), Plain{3, 1, {2, 6, 10}}));
 
   C = B;
   C.col(1) = A * C.col(1);
@@ -118,6 +119,21 @@ TEST_CASE("products: within formulas, with Scalars, on views and onto their own 
   CHECK(matches(X = A * X, a * x));
   CHECK(matches(B = A * B, a * b));
   CHECK(matches(A = A * A, a * a));
+}
+
+TEST_CASE("products: slices are factors, which one process reads in place") {
+  test::Draw draw(8);
+  const Plain a = real_plain(draw, 7, 9);
+  Plain block{4, 3}, spaced{3, 4};
+  for (int i = 0; i < 12; ++i) {
+    block.values[i] = a(1 + i / 3, 2 + i % 3);
+    spaced.values[i] = a(i / 4 * 3, i % 4 * 2);
+  }
+  Mat A = matrix(a), C;
+  const auto left = A.slice(1, 5).slice_along(1, 2, 5), right = A.slice(0, 7, 3).slice_along(1, 0, 8, 2);
+  CHECK(explain(into(C) = left * right).passes == (test::is_distributed ? 3 : 1));
+  CHECK(matches(C = left * right, block * spaced));
+  CHECK(matches(A.slice(0, 4).slice_along(1, 0, 4) = left * right, block * spaced));
 }
 
 TEST_CASE("products: batches, and a matrix with each member of one") {
@@ -137,9 +153,12 @@ TEST_CASE("products: batches, and a matrix with each member of one") {
   Batch C;
   CHECK(test::cost_of([&] { C = A * B; }).exchanges == 0);
   const auto both = test::numbers_in(C), left = test::numbers_in(Batch(W * A)), right = test::numbers_in(Batch(B * W));
+  const auto gram = test::numbers_in(Batch(transpose(A) * A)), flipped = test::numbers_in(Batch(transpose(B)));
   for (int i = 0; i < members; ++i) {
     const Plain ai = member(a.values, i, 3, 5), bi = member(b.values, i, 5, 2);
     CHECK(test::distance(member(both, i, 3, 2).values, ai * bi) < 1e-14);
+    CHECK(test::distance(member(gram, i, 5, 5).values, ai.transposed() * ai) < 1e-14);
+    CHECK(member(flipped, i, 2, 5).values == bi.transposed().values);
     CHECK(test::distance(member(left, i, 2, 5).values, w * ai) < 1e-14);
     CHECK(test::distance(member(right, i, 5, 3).values, bi * w) < 1e-14);
   }

@@ -16,9 +16,11 @@ namespace weft::detail {
 /// The labels of the axes of a product. Those of its batch count up from zero.
 enum ProductLabel : std::int8_t { row_label = -3, col_label, depth_label };
 
+inline constexpr int most_product_axes = 8;
+
 /// The axes of an array, in the order in which it stores them.
 struct ProductAxes {
-  std::array<LabelledAxis, most_axes> all{};
+  std::array<LabelledAxis, most_product_axes> all{};
   std::size_t count = 0;
 
   void add(int label, std::int64_t extent) { all[count++] = {label, extent}; }
@@ -38,14 +40,14 @@ struct ProductAxes {
     return own;
   }
 
-  /// Row-major memory, as matrices whose rows and columns have these labels.
-  Matrices<std::byte> matrices(Memory memory, int rows, int cols) const {
-    Matrices<std::byte> result{memory.data, 0, extent(cols) * memory.stride, memory.stride};
-    std::int64_t pitch = memory.stride;
-    for (std::size_t a = count; a-- > 0; pitch *= all[a].extent) {
-      if (all[a].label == rows) result.row_pitch = pitch;
-      if (all[a].label == cols) result.col_pitch = pitch;
-      if (all[a].label >= 0 && result.batch_pitch == 0) result.batch_pitch = pitch;
+  /// A factor with these axes, as matrices with the depth for their columns. The pitches are in entries.
+  Matrices<std::byte> matrices(Memory memory, const std::int64_t* strides, int outer_label) const {
+    Matrices<std::byte> result{memory.data};
+    for (std::size_t a = 0; a < count; ++a) {
+      const int label = all[a].label;
+      (label == depth_label   ? result.col_pitch
+       : label == outer_label ? result.row_pitch
+                              : result.batch_pitch) = strides[a];
     }
     return result;
   }
@@ -54,13 +56,15 @@ struct ProductAxes {
 struct DenseFactor {
   WholeArray array;
   ProductAxes axes;
-  int outer_label;  ///< of the axis that it gives the result
-  bool is_conjugated;
+  int outer_label;            ///< of the axis that it gives the result
+  Matrices<std::byte> whole;  ///< on one rank
 
-  /// With pitches in entries, for memory that has `held` as its axes.
+  /// The part with the axes `held`, which is row-major.
   Matrices<std::byte> matrices(const ProductAxes& held, Memory memory) const {
-    Matrices<std::byte> result = held.matrices(memory, outer_label, depth_label);
-    result.is_conjugated = is_conjugated;
+    std::int64_t strides[most_product_axes], stride = memory.stride;
+    for (std::size_t a = held.count; a-- > 0; stride *= held.all[a].extent) strides[a] = stride;
+    Matrices<std::byte> result = held.matrices(memory, strides, outer_label);
+    result.is_conjugated = whole.is_conjugated;
     return result;
   }
 };

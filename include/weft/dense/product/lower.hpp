@@ -3,96 +3,17 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <span>
 #include <type_traits>
-#include <utility>
 
 #include "weft/dense/product/routine.hpp"
 #include "weft/dense/product/scale.hpp"
+#include "weft/dense/product/stored_factor.hpp"
 #include "weft/eval/statements.hpp"
 
 /// From `alpha * A * B + beta * C`, and its parts, to one routine.
 namespace weft::detail {
-
-/// An array in memory, and how a product reads it.
-template <class Steps, class S, int Rank>
-struct StoredFactor {
-  using stored = S;
-  Steps steps;
-  WholeArray array;
-  Extents<Rank> extents;  ///< in memory
-  Partition::Pointer partition;
-  bool is_transposed = false, is_conjugated = false;
-
-  Extents<Rank> shape() const { return is_transposed ? oriented < Rank == 2 > (extents) : extents; }
-
-  DenseFactor labelled(int outer_label) const {
-    DenseFactor factor{array, {}, outer_label, is_conjugated};
-    const int depth_axis = Rank == 1 || (outer_label == row_label) != is_transposed ? Rank - 1 : Rank - 2;
-    for (int a = 0; a < Rank; ++a) {
-      factor.axes.add(a < Rank - 2 ? a : a == depth_axis ? int{depth_label} : outer_label, extents[a]);
-    }
-    return factor;
-  }
-};
-
-/// The type in which a factor is kept: its own if it is in memory or rounded already, or else that of its formula.
-template <class Term>
-struct KeptAs {
-  using type = typename Term::type;
-};
-template <class T, class S>
-struct KeptAs<Load<T, S>> {
-  using type = S;
-};
-template <class S, class T, class Arg>
-struct KeptAs<Apply<Convert<S, T>, Arg>> {
-  using type = S;
-};
-
-/// The default map on the ranks of an evaluation. Null if there is no need for one.
-template <class B>
-Partition::Pointer default_partition(const Evaluation<B>& evaluation, std::span<const std::int64_t> extents) {
-  if (std::ranges::count(extents, 0) == std::ssize(extents)) return nullptr;
-  return Partition::make(std::make_shared<const Placing>(Placing{evaluation.shared_team(), {}}), extents);
-}
-
-template <class T, bool IsSpread, class E, class B>
-auto lower_factor(const E& e, Evaluation<B>& evaluation) {
-  const auto value = lower(with_real_type<real_of<T>>(e), Context<B>{evaluation});
-  using Term = decltype(value.term);
-  using S = typename KeptAs<Term>::type;
-  Partition::Pointer partition;
-  if constexpr (IsSpread && !is_load<Term>) {
-    if (is_several(evaluation.team())) {
-      const Partition* const natural = natural_partition(value.term);
-      partition =
-          natural != nullptr ? natural->bare().shared_from_this() : default_partition(evaluation, value.extents);
-    }
-  }
-  const auto kept = in_memory<S>(value, partition.get(), evaluation);
-  return StoredFactor<decltype(kept.steps), S, rank_of<E>>{kept.steps, WholeArray::of(kept.term, value.extents.size()),
-                                                           value.extents, partition};
-}
-
-template <class T, bool IsSpread, class E, class B>
-auto lower_factor(const Node<Transposition, E>& e, Evaluation<B>& evaluation);
-
-template <class T, bool IsSpread, class E, class B>
-auto lower_factor(const Node<EntryWise<Conjugate>, E>& e, Evaluation<B>& evaluation) {
-  auto factor = lower_factor<T, IsSpread>(at<0>(e.args), evaluation);
-  factor.is_conjugated = !factor.is_conjugated;
-  return factor;
-}
-
-template <class T, bool IsSpread, class E, class B>
-auto lower_factor(const Node<Transposition, E>& e, Evaluation<B>& evaluation) {
-  auto factor = lower_factor<T, IsSpread>(at<0>(e.args), evaluation);
-  factor.is_transposed = !factor.is_transposed;
-  return factor;
-}
 
 /// Checks the shapes.
 WEFT_NOINLINE inline ProductOperands product_of(const DenseFactor& left, const DenseFactor& right,
@@ -130,14 +51,12 @@ auto lower_weights(const Alpha& alpha, const Beta& beta, [[maybe_unused]] Evalua
 /// `scaled` is a product with any numbers around it.
 template <class S, class T, class E, class Sign, class Beta, class B>
 auto lower_product(const E& scaled, const Sign& sign, const Beta& beta, Evaluation<B>& evaluation) {
-  // A product that nothing places may yet be part of a statement on several ranks.
-  constexpr bool may_spread = !std::is_same_v<typename traits_of<E>::distribution, Local>;
   const auto outer = without_scale<T>(scaled, sign);
   const auto l = without_scale<T>(at<0>(outer.rest.args), outer.scale);
   const auto r = without_scale<T>(at<1>(outer.rest.args), l.scale);
   const auto weights = lower_weights<T>(r.scale, beta, evaluation);
-  const auto left = lower_factor<T, may_spread>(l.rest, evaluation);
-  const auto right = lower_factor<T, may_spread>(r.rest, evaluation);
+  const auto left = lower_factor<T>(l.rest, evaluation);
+  const auto right = lower_factor<T>(r.rest, evaluation);
   const ProductOperands operands =
       product_of(left.labelled(row_label), right.labelled(col_label), left.shape(), right.shape());
   std::array<std::int64_t, static_cast<std::size_t>(rank_of<E>)> sizes{};
@@ -145,16 +64,16 @@ auto lower_product(const E& scaled, const Sign& sign, const Beta& beta, Evaluati
   const Extents<rank_of<E>> extents(sizes);
 
   Partition::Pointer range;
-  if constexpr (may_spread) {
+  if constexpr (may_spread<E>) {
     if (is_several(evaluation.team())) {
       if (extents.size() > 0) range = natural_result(operands, sizeof(S));
-      if (!range) range = default_partition(evaluation, extents);
+      if (!range) range = even_partition(evaluation.shared_team(), extents);
     }
   }
   constexpr bool allows_tf32 = uses_tf32<precision_of<decltype(l.rest)>> || uses_tf32<precision_of<decltype(r.rest)>>;
-  using Routine = ProductRoutine<T, typename decltype(left)::stored, typename decltype(right)::stored, S, may_spread>;
-  const Routine routine{operands,    weights.term[0], weights.term[1],
-                        allows_tf32, std::nullopt,    {left.partition, right.partition, range}};
+  using Routine =
+      ProductRoutine<T, typename decltype(left)::stored, typename decltype(right)::stored, S, may_spread<E>>;
+  const Routine routine{operands, weights.term[0], weights.term[1], allows_tf32, std::nullopt, range};
   return lowered(weights.steps + left.steps + right.steps,
                  RoutineStep<S, Routine>{routine, extents.size(), range.get()}, extents);
 }
@@ -198,8 +117,8 @@ auto lower_call(std::type_identity<S>, const Node<EntryWise<F>, L, R>& e, Evalua
 
 template <class Left, class Right, class B, bool Transposed>
 auto lower(const Node<DenseProduct, Left, Right>& node, Context<B, Transposed> context) {
-  using T = compute_of<Node<DenseProduct, Left, Right>>;
-  return into_temporary<T>(lower_call(std::type_identity<T>{}, node, context.evaluation), context);
+  using Self = Node<DenseProduct, Left, Right>;
+  return as_operand<Self>(lower_call(std::type_identity<compute_of<Self>>{}, node, context.evaluation), context);
 }
 
 }  // namespace weft::detail

@@ -17,7 +17,7 @@ struct ProductRoutine {
   Weight<T> alpha, beta;
   bool allows_tf32;
   std::optional<WholeArray> summand;
-  Partition::Pointer partitions[3];  ///< of temporaries, which live as long as this
+  Partition::Pointer range;  ///< of its step, which only borrows it
 
   template <class B>
   WEFT_NOINLINE void operator()(Workshop<B>& workshop, const WholeArray& result) const {
@@ -26,9 +26,7 @@ struct ProductRoutine {
       if (workshop.is_spread() && result.partition != nullptr) return run_on_ranks(workshop, result);
     }
     const auto& [left, right, axes] = operands;
-    const LocalProduct product{LocalProduct::shape_of(axes, operands.depth()),
-                               left.matrices(left.axes, left.array.memory),
-                               right.matrices(right.axes, right.array.memory)};
+    const LocalProduct product{LocalProduct::shape_of(axes, operands.depth()), left.whole, right.whole};
     deliver(workshop, result, nullptr, [&](void* c) { multiply(workshop, product, static_cast<SC*>(c), alpha, beta); });
   }
 
