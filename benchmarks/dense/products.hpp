@@ -33,8 +33,8 @@ struct Times {
   double weft, peer;
 };
 
-/// Medians. The two take turns, since a GPU slows down as it gets warm.
-inline Times time_both(const Work& wait, const Work& weft, const Work& peer) {
+/// Medians, of work that has run before. The two take turns, since a GPU slows down as it gets warm.
+inline Times time_both(const Work& wait, const Work& weft, const Work& peer, int rounds = 9) {
   const auto seconds = [&](const Work& work, int calls) {
     return seconds_of([&] {
              for (int call = 0; call < calls; ++call) work();
@@ -42,15 +42,14 @@ inline Times time_both(const Work& wait, const Work& weft, const Work& peer) {
            }) /
            calls;
   };
-  seconds(weft, 1);
   const int calls = std::clamp(static_cast<int>(0.01 / seconds(weft, 1)), 1, 1000);
   std::vector<double> samples[2];
-  for (int round = 0; round < 9; ++round) {
+  for (int round = 0; round < rounds; ++round) {
     for (const int who : {round % 2, 1 - round % 2})
       samples[who].push_back(who == 0 || peer ? seconds(who == 0 ? weft : peer, calls) : 0);
   }
   for (auto& each : samples) std::ranges::sort(each);
-  return {samples[0][4], samples[1][4]};
+  return {samples[0][rounds / 2], samples[1][rounds / 2]};
 }
 
 /// A rate, and the speed-up over the peer.
