@@ -54,6 +54,9 @@ struct Grid {
     }
     blocks = std::clamp<std::int64_t>(math::ceil_div(length, block_threads), 1, resident);
     blocks = std::max(blocks, std::min(length / block_entries, limit));
+    // Where few blocks are resident, the last of them would leave much of the device idle, unless they are small.
+    if (!tiling.in_slices && kernel.blocks_per_multiprocessor < 4)
+      blocks = std::max(blocks, std::min(2 * length / block_entries, limit));
     // Every warp gets as many slices as any other. What is left is shared out in strips, which evens the load.
     if (tiling.in_slices) sliced_length = length - length % (blocks * block_entries);
   }

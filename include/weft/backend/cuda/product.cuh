@@ -101,6 +101,17 @@ __device__ WEFT_INLINE T multiply_strip(const RowProduct<T, S, Index, X>& produc
   const Index strip_begin = __shfl_sync(all_lanes, begin, 0);
   const auto in_slice = static_cast<int>(strip_begin - matrix.offsets[slice_top]);
   const auto length = static_cast<int>(end - begin);
+  if constexpr (sizeof(T) == 16) {
+    // Such sums leave room for few warps, too few to wait for memory in each round.
+    const auto count = static_cast<int>(__shfl_sync(all_lanes, end, warp_lanes - 1) - strip_begin);
+    const auto fetch_ahead = [&](const auto* data) {
+      const int k = (lane_index() + 1) * (128 / int{sizeof *data});
+      if (k < count) asm volatile("prefetch.global.L2 [%0];" ::"l"(data + in_slice + k));
+    };
+    if (record.slice.encoding != Encoding::narrow_rows) fetch_ahead(record.values());
+    if (record.slice.encoding == Encoding::jagged) fetch_ahead(record.columns());
+    if (record.slice.encoding == Encoding::narrow_jagged) fetch_ahead(record.narrow_columns());
+  }
   if (record.slice.encoding == Encoding::jagged) {
     return multiply_jagged(record.values() + in_slice, record.columns() + in_slice, product.x, length);
   }

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -46,7 +47,7 @@ struct Interpolant {
   }
 };
 
-/// The steps of an explicit Runge-Kutta method. The argument of each stage is one pass over the earlier ones.
+/// The steps of an explicit Runge-Kutta method. The argument of each stage takes one pass.
 template <class Vec>
 class Stepper {
   using Real = real_t<Vec>;
@@ -88,18 +89,23 @@ class Stepper {
 
   /// Writes `next_y`, and returns its error in units of the tolerance. Unless it `measures`, that is 0 or NaN.
   double attempt(double t, double h, bool measures) {
-    for (int s = 1; s < tableau_.last; ++s) run_stage(s, t, h);
     const std::vector<Tableau::Row>& errors = tableau_.errors;
-    const Tableau::Row& weights = tableau_.stage(tableau_.last);
     has_last_slope_ = measures && std::ssize(errors[0]) > tableau_.last;
-    if (measures && !has_last_slope_) {
-      combine(results_.part(0, 3), std::array{weights, errors[0], errors[1]}, h, 1);
+    const bool has_two_estimates = measures && !has_last_slope_;
+    const int end = has_two_estimates ? tableau_.last : tableau_.last + 1;
+    // The first stages have too few terms to share, and a narrow sum would be rounded twice.
+    constexpr bool shares = std::is_same_v<storage_t<precision_of<Vec>>, compute_of<Vec>>;
+    for (int first = 1, last = 1; first < end; first = last) {
+      last = first < 3 || !shares ? first + 1 : end - first <= 4 ? end : first + 3;
+      run_together(first, last, t, h);
+    }
+    if (has_two_estimates) {
+      combine(results_.part(0, 3), std::array{tableau_.stage(tableau_.last), errors[0], errors[1]}, h, 1);
       fuse(into(high_) = sum(elementwise(weighted_, results_[1], y(), next_y())),
            into(low_) = sum(elementwise(weighted_, results_[2], y(), next_y())));
       const double high = mean(high_.value());
       return high == 0 ? 0 : high / std::sqrt(high + 0.01 * mean(low_.value()));
     }
-    combine(results_.part(0, 1), {&weights, 1}, h, 1);
     if (!measures) return 0 * norm(next_y()).value();
     derive(t + h, next_y(), slope(tableau_.last));
     combine(results_.part(1, 2), errors, h, 0);
@@ -113,7 +119,7 @@ class Stepper {
 
   /// Of the step that has been completed.
   void interpolate(double t, double h, Interpolant<Vec>& dense) {
-    for (int s = tableau_.last + 1; s < tableau_.size(); ++s) run_stage(s, t, h);
+    for (int s = tableau_.last + 1; s < tableau_.size(); ++s) run_together(s, s + 1, t, h);
     const auto last = static_cast<std::size_t>(tableau_.last);
     std::vector<Tableau::Row> rows{{}, tableau_.stage(tableau_.last), Tableau::Row(last), Tableau::Row(last + 1)};
     for (std::size_t s = 0; s < last; ++s) {
@@ -142,9 +148,30 @@ class Stepper {
     f_(t, at, into_slope);
   }
 
-  void run_stage(int s, double t, double h) {
-    combine(results_.part(1, 2), {&tableau_.stage(s), 1}, h, 1);
-    derive(t + tableau_.node(s) * h, results_[1], slope(s));
+  /// The stages from `first` up to `last`, which read the earlier slopes only once: each keeps its sum of those where
+  /// its own slope will be. The stage whose argument is the new y is left without a slope.
+  void run_together(int first, int last, double t, double h) {
+    const auto weight = [&](int s, int k) {
+      return k < std::ssize(tableau_.stage(s)) ? h * tableau_.stage(s).data()[k] : 0;
+    };
+    SmallMatrix<double> earlier(1 + first, last - first);
+    for (int s = first; s < last; ++s) {
+      earlier(0, s - first) = 1;
+      for (int k = 0; k < first; ++k) earlier(1 + k, s - first) = weight(s, k);
+    }
+    Lists<Vec>::combine(known_.part(1 + first, 1 + last), known_.part(0, 1 + first), earlier);
+
+    for (int s = first; s < last; ++s) {
+      Vec& argument = s == tableau_.last ? next_y() : results_[1];
+      if (s == first) {
+        std::swap(argument, slope(s));
+      } else {
+        SmallMatrix<double> later(s - first + 1, 1);
+        for (int k = first; k <= s; ++k) later(k - first) = k < s ? weight(s, k) : 1;
+        Lists<Vec>::combine({&argument, 1}, known_.part(1 + first, 2 + s), later);
+      }
+      if (s != tableau_.last) derive(t + tableau_.node(s) * h, argument, slope(s));
+    }
   }
 
   /// to[j] = h times row j of the slopes, and for the first of them `of_y` times y.
