@@ -20,7 +20,7 @@ if(WEFT_BUILD_EXAMPLES OR WEFT_BUILD_TESTS OR WEFT_BUILD_BENCHMARKS)
     weft_require_components(cuda)
   endif()
   # The examples use these if they are there. The tests and the benchmarks need them.
-  set(further_components lapack mpi)
+  set(further_components fft lapack mpi)
   if(WEFT_CUDA)
     list(APPEND further_components nccl)
   endif()

@@ -1,6 +1,5 @@
 // The STREAM benchmark: copy, scale, add and triad, each written as a formula.
 
-#include <chrono>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -11,6 +10,7 @@
 #include "common/choices.hpp"
 #include "common/report.hpp"
 #include "common/run.hpp"
+#include "common/stopwatch.hpp"
 
 namespace example {
 namespace {
@@ -48,12 +48,6 @@ Expected expected_after(int repeats) {
   }
 }
 
-double on_slowest_rank(double seconds) {
-  weft::Vector<double, weft::OpenMP, D> all(D{}.size());
-  all.local()[0] = seconds;
-  return max(all);
-}
-
 template <class P, class Backend>
 int stream(std::int64_t size, int repeats) {
   weft::Vector<P, Backend, D> a(size), b(size), c(size);
@@ -68,12 +62,8 @@ int stream(std::int64_t size, int repeats) {
   const Backend& backend = a.space().backend();
   for (int k = 0; k < repeats; ++k) {
     const auto time = [&](Kernel& kernel, const auto& statement) {
-      backend.wait();
-      const auto start = std::chrono::steady_clock::now();
-      weft::fuse(statement);
-      backend.wait();
       if (k == 1) kernel.seconds = 0;  // the first round loads the kernels
-      kernel.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+      kernel.seconds += seconds_of(backend, [&] { weft::fuse(statement); });
     };
     time(copy, into(c) = a);
     time(scale, into(b) = q * c);

@@ -36,6 +36,13 @@ need_mpi() {
   need openmpi-bin command -v mpiexec
 }
 
+need_numerical_libraries() {
+  # Debian's other OpenBLAS has threads of its own, which fight with OpenMP's.
+  need libopenblas-openmp-dev has_header openblas_config.h
+  need liblapacke-dev has_header lapacke.h
+  need libfftw3-dev has_header fftw3.h
+}
+
 install_missing() {
   ((${#missing_packages[@]})) || return 0
   command -v apt-get >/dev/null || die "please install these (Debian's names) and run again: ${missing_packages[*]}"

@@ -14,7 +14,7 @@ function(weft_syntax_command result name)
   if(name MATCHES "(^|/)(npz|zip)")
     list(APPEND ${result} -idirafter ${LIBZIP_INCLUDE_DIR})
   endif()
-  list(APPEND ${result} -idirafter ${LAPACKE_INCLUDE_DIR})
+  list(APPEND ${result} -idirafter ${LAPACKE_INCLUDE_DIR} -idirafter ${FFTW_INCLUDE_DIR})
   return(PROPAGATE ${result})
 endfunction()
 

@@ -8,7 +8,7 @@ target_include_directories(doctest_support INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}
 target_compile_definitions(doctest_support INTERFACE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_compile_definitions(doctest_support INTERFACE WEFT_TEST_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/data")
 target_compile_definitions(doctest_support INTERFACE $<$<BOOL:${WEFT_TEST_FULL}>:WEFT_TEST_FULL>)
-target_link_libraries(doctest_support INTERFACE weft::io weft::lapack $<TARGET_NAME_IF_EXISTS:weft::npz>)
+target_link_libraries(doctest_support INTERFACE weft::io weft::fft weft::lapack $<TARGET_NAME_IF_EXISTS:weft::npz>)
 
 add_library(doctest_main OBJECT support/main.cpp)
 target_link_libraries(doctest_main PUBLIC doctest_support)

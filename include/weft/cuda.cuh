@@ -10,5 +10,6 @@
 #endif
 
 #include "weft/backend/cuda/engine.cuh"
+#include "weft/backend/cuda/fourier.cuh"
 #include "weft/backend/cuda/gemm.cuh"
 #include "weft/weft.hpp"

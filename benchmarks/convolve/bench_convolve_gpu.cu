@@ -15,7 +15,7 @@
 #include <weft/cuda.cuh>
 #include <weft/fft.hpp>
 
-#include "../examples/common/portable_random.hpp"
+#include "../../examples/common/portable_random.hpp"
 
 namespace {
 

@@ -1,0 +1,2 @@
+// bench_axes_cpu, on a GPU.
+#include "dense/bench_axes_cpu.cpp"
