@@ -95,11 +95,12 @@ struct Sweeps {
   static void fold_pieces(const B& backend, const Term& whole, const FoldShape& shape, std::int64_t pieces,
                           const Output& output) {
     using T = typename Term::type;
-    const std::int64_t tiles = math::ceil_div(shape.inner, most_columns<T>);
-    const std::int64_t columns = std::min(shape.inner, most_columns<T>);
+    // A few rows are as many streams, which keep memory busy only if they take turns often.
+    const std::int64_t columns = std::min(shape.inner, shape.length <= 16 ? most_columns<T> / 16 : most_columns<T>);
+    const std::int64_t tiles = math::ceil_div(shape.inner, columns);
     const std::int64_t piece_length = math::ceil_div(shape.length, pieces);
     const std::int64_t cost = std::max<std::int64_t>(1, piece_length) * columns;
-    const std::int64_t slabs = math::ceil_div<std::int64_t>(4096, cost);
+    const std::int64_t slabs = tiles > 1 ? 1 : math::ceil_div<std::int64_t>(4096, cost);
     const auto run = [=, term = hoist<Side>(whole)](std::int64_t k) {
       const std::int64_t column = k % tiles * columns, piece = k / tiles % pieces, group = k / tiles / pieces;
       const std::int64_t width = std::min(columns, shape.inner - column);
