@@ -61,6 +61,10 @@ TEST_CASE("npy: three axes in Fortran order, views, and nothing") {
     CHECK(to_host(weft::read_npy<Cube>(path)) == counting(5 * 4 * 7));
   }
 
+  const auto tensor = weft::read_npy<weft::Tensor<double, test::B, test::D>>(test::numpy_file("cube_fortran.npy"));
+  CHECK(tensor.order() == 3);
+  CHECK(to_host(tensor) == counting(5 * 4 * 7));
+
   const test::Mat<> M(3, 2, counting(6));
   weft::write_npy(path, M.col(1));
   CHECK(to_host(weft::read_npy<test::Vec<>>(path)) == Values{1, 3, 5});

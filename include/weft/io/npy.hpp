@@ -22,7 +22,7 @@ namespace detail::npy {
 template <class M>
 concept OwningArray = Dense<M> && (M::role == Role::container);
 
-/// A vector may also come from a row, a column or a single number.
+/// A vector may also come from a row, a column or a single number, and a tensor from a single number.
 template <int Rank>
 Extents<Rank> extents_for(const Header& header, const std::string& name) {
   const auto& shape = header.shape;
@@ -32,11 +32,11 @@ Extents<Rank> extents_for(const Header& header, const std::string& name) {
     }
     return {header.count};
   } else {
-    if (std::ssize(shape) != Rank)
+    if (Rank != dynamic && std::ssize(shape) != Rank) {
       fail({name, ": an array of shape ", shape_text(shape), " does not have ", Rank, " axes"});
-    std::array<std::int64_t, static_cast<std::size_t>(Rank)> sizes{};
-    std::copy(shape.begin(), shape.end(), sizes.begin());
-    return Extents<Rank>(sizes);
+    }
+    if (shape.empty()) return Extents<Rank>::of(std::array{header.count});
+    return Extents<Rank>::of(shape);
   }
 }
 
