@@ -6,7 +6,6 @@
 #include <type_traits>
 #include <utility>
 
-#include "weft/backend/host/strided_tile.hpp"
 #include "weft/backend/verbatim.hpp"
 #include "weft/eval/lattice.hpp"
 

@@ -5,17 +5,17 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "weft/backend/host/tile.hpp"
+#include "weft/plan/terms.hpp"
 
 /// Strided entries are gathered a tile at a time, so that their formula runs in packs and finds each run only once.
-namespace weft::detail {
+namespace weft::detail::host {
 
 template <class Term>
 inline constexpr int strided_leaves = is_strided<Term>;
 template <class F, class... Args>
 inline constexpr int strided_leaves<Apply<F, Args...>> = (0 + ... + strided_leaves<Args>);
 
-namespace host {
+inline constexpr int tile_entries = slice_rows;
 
 /// Where the entries from `first` up to `last` are consecutive: in place, or else in the buffer.
 template <class S, int Rank>
@@ -77,14 +77,4 @@ WEFT_INLINE void for_each_gathered(const Term& term, std::int64_t first, std::in
   }
 }
 
-}  // namespace host
-
-/// `host::run_tile` finds this by argument-dependent lookup.
-template <class Step, class Term>
-  requires(strided_leaves<Term> > 0)
-WEFT_INLINE void run_term(const Step& step, const Term& term, std::int64_t first, std::int64_t last, void* total) {
-  host::Gatherer<strided_leaves<Term>> gatherer(first, last);
-  host::run_term(step, fold(term, gatherer), first, last, total);
-}
-
-}  // namespace weft::detail
+}  // namespace weft::detail::host

@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include "weft/backend/host/pass.hpp"
-#include "weft/backend/host/strided_tile.hpp"
+#include "weft/backend/host/tile.hpp"
 #include "weft/backend/sweeps.hpp"
 
 /// `DeviceSweeps` for a CPU, whose threads each take long runs of entries, in packs.

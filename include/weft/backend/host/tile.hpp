@@ -8,12 +8,11 @@
 
 #include "weft/backend/host/pack_functions.hpp"
 #include "weft/backend/host/product.hpp"
+#include "weft/backend/host/strided_tile.hpp"
 #include "weft/plan/steps.hpp"
 
 /// One step on one tile. The steps of a pass take turns on each tile, so what one writes the next finds in cache.
 namespace weft::detail::host {
-
-inline constexpr int tile_entries = slice_rows;
 
 /// A sparse product that has been computed for this tile.
 template <class T>
@@ -159,7 +158,10 @@ WEFT_INLINE typename Term::type reduce_tile(const Term term, std::int64_t i, std
 template <class Step, class Term>
 WEFT_INLINE void run_term([[maybe_unused]] const Step& step, const Term& term, std::int64_t first, std::int64_t last,
                           [[maybe_unused]] void* total) {
-  if constexpr (Step::kind == StepKind::store) {
+  if constexpr (strided_leaves<Term> > 0) {
+    Gatherer<strided_leaves<Term>> gatherer(first, last);
+    run_term(step, fold(term, gatherer), first, last, total);
+  } else if constexpr (Step::kind == StepKind::store) {
     store_tile<typename Step::stored>(term, step.destination, first, last);
   } else {
     auto& so_far = *static_cast<typename Step::type*>(total);

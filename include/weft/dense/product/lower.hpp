@@ -88,9 +88,9 @@ concept ScaledProduct = is_dense_product<unscaled_t<T, E>> && std::is_same_v<com
 
 /// An array with numbers around it, which is stored like the result.
 template <class E, class T, class S>
-concept Summand =
-    requires { typename unscaled_t<T, E>::held_type; } && (rank_of<E> > 0) &&
-    std::is_same_v<storage_t<precision_of<unscaled_t<T, E>>>, S> && std::is_same_v<compute_of<unscaled_t<T, E>>, T>;
+concept Summand = requires { typename unscaled_t<T, E>::held_type; } && (rank_of<E> > 0) &&
+                  std::is_same_v<storage_t<precision_of<unscaled_t<T, E>>>, S> &&
+                  std::is_same_v<compute_of<unscaled_t<T, E>>, T> && std::is_same_v<compute_of<E>, T>;
 
 template <class S, class Op, class... Args, class B>
   requires ScaledProduct<Node<Op, Args...>, compute_of<Node<Op, Args...>>>
@@ -99,10 +99,14 @@ auto lower_call(std::type_identity<S>, const Node<Op, Args...>& e, Evaluation<B>
   return lower_product<S, T>(e, Literal<T>{convert<T>(1)}, Literal<T>{T{}}, evaluation);
 }
 
-template <class S, class F, class L, class R, class B, class T = compute_of<Node<EntryWise<F>, L, R>>>
+template <class L, class R, class S>
+concept ProductAndSummand = ScaledProduct<L, compute_of<L>> && Summand<R, compute_of<L>, S>;
+
+template <class S, class F, class L, class R, class B>
   requires(std::is_same_v<F, Plus> || std::is_same_v<F, Minus>) &&
-          ((ScaledProduct<L, T> && Summand<R, T, S>) || (ScaledProduct<R, T> && Summand<L, T, S>))
+          (ProductAndSummand<L, R, S> || ProductAndSummand<R, L, S>)
 auto lower_call(std::type_identity<S>, const Node<EntryWise<F>, L, R>& e, Evaluation<B>& evaluation) {
+  using T = compute_of<Node<EntryWise<F>, L, R>>;
   constexpr int product = ScaledProduct<L, T> ? 0 : 1;
   const Literal<T> signs[] = {{convert<T>(1)}, {convert<T>(std::is_same_v<F, Minus> ? -1 : 1)}};
   const auto summand = without_scale<T>(at<1 - product>(e.args), signs[1 - product]);
