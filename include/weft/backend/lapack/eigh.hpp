@@ -1,18 +1,9 @@
 #pragma once
 
-#include <complex>
 #include <cstddef>
 #include <vector>
 
-// Otherwise <lapacke.h> includes C's <complex.h>, which defines a macro named I.
-#ifndef lapack_complex_float
-#define lapack_complex_float std::complex<float>
-#endif
-#ifndef lapack_complex_double
-#define lapack_complex_double std::complex<double>
-#endif
-#include <lapacke.h>
-
+#include "weft/backend/lapack/lapacke.hpp"
 #include "weft/core/error.hpp"
 #include "weft/core/small_matrix.hpp"
 

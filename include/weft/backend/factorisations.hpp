@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <tuple>
+#include <type_traits>
+
+#include "weft/backend/buffer.hpp"
+#include "weft/core/precision.hpp"
+
+namespace weft::detail {
+
+/// A column-major matrix that a vendor's library works on. Its entries are not initialised.
+template <class T>
+struct Panel {
+  std::int64_t rows = 0, cols = 0;
+  Buffer<T> entries;
+
+  Panel() = default;
+  /// With a spare column, since the complex gemv of OpenBLAS 0.3.21 reads one step past the end of a row.
+  template <Backend B>
+  Panel(const B& backend, std::int64_t row_count, std::int64_t column_count)
+      : rows(row_count), cols(column_count), entries(backend, rows * (cols + 1) + 8) {}
+
+  T* data() const { return entries.data(); }
+};
+
+/// Chooses among four versions of something, in the order of LAPACK's letters s, d, c and z.
+template <class T, class S, class D, class C, class Z>
+constexpr auto one_for(S s, D d, C c, Z z) {
+  return std::get<(Complex<T> ? 2 : 0) + std::is_same_v<real_of<T>, double>>(std::tuple(s, d, c, z));
+}
+
+/// The dense factorisations of a backend, for `float`, `double` and their complex types. The first argument of each
+/// static member is the backend, on which the work is ordered. `code` points into its memory, and gets LAPACK's `info`.
+///
+///   solve(b, a, x, code)           x becomes a⁻¹ x, and a its LU factors with partial pivoting
+///   cholesky(b, a, code)           the lower triangle of a becomes its factor
+///   reflect(b, a, tau, code)       Householder QR: a becomes R, with the reflectors below it
+///   expand(b, a, tau, code)        the first min(rows, cols) columns of those reflectors become Q
+///   svd(b, a, s, u, vh, code)      thin, of an a that is not wide, which is destroyed
+///   eigh(b, a, values, code)       a, of which the lower triangle is read, becomes its eigenvectors
+///   gram(b, z, g)                  the lower triangle of g becomes that of z zᴴ
+///   divide(b, l, z)                z becomes l⁻¹ z, for the lower triangle of l
+///   multiply(b, x, y, z)           z becomes x y
+///
+/// No matrix is empty, except that x in `solve` may be.
+template <class B>
+struct Lapack;
+
+}  // namespace weft::detail
