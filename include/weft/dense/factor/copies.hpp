@@ -17,7 +17,7 @@ struct Grade {
   static constexpr std::int64_t of_one = 1023, highest_finite = 2046;
   static constexpr int fraction_bits = 52;
 
-  WEFT_FN static std::int64_t of(double number, std::int64_t position) {
+  WEFT_FN WEFT_INLINE static std::int64_t of(double number, std::int64_t position) {
     std::int64_t bits = 0;
     memcpy(&bits, &number, sizeof bits);
     const std::int64_t exponent = bits >> fraction_bits & 2047;
@@ -44,7 +44,7 @@ struct GradeOfEntry {
   const S* data;
   std::int64_t stride;
 
-  WEFT_FN std::int64_t operator()(std::int64_t k) const {
+  WEFT_FN WEFT_INLINE std::int64_t operator()(std::int64_t k) const {
     const T value = convert<T>(data[k * stride]);
     return math::max(Grade::of(math::real(value), k), Grade::of(math::imag(value), k));
   }
@@ -64,36 +64,52 @@ struct Changes {
   Changes keeping(Keep part) const { return {part, column_phases, row_phases, grade, scaling}; }
 };
 
-template <class To, class From, class T>
-struct CopyEntry {
+/// Goes by tiles of a few lines of the target, so that a transposition uses the whole of each cache line that it reads.
+/// Neighbouring lanes share a tile, and write neighbouring entries.
+template <class To, class From, class T, bool OnDevice>
+struct CopyTile {
+  static constexpr int height = OnDevice ? 32 : 16, width = OnDevice ? 32 : 256;
+  static constexpr int outer_lanes = OnDevice ? 8 : 1, inner_lanes = OnDevice ? width : 1;
+  static constexpr int lanes = outer_lanes * inner_lanes;
   Entries<To> to;
   Entries<const From> from;
   Changes<T> changes;
-  bool by_columns;  ///< so that neighbouring calls write neighbouring entries
+  bool by_columns;
+  std::int64_t lines, length;
 
-  WEFT_FN void operator()(std::int64_t outer, std::int64_t inner) const {
-    const std::int64_t i = by_columns ? inner : outer, j = by_columns ? outer : inner;
-    to(i, j) = convert<To>(changed(i, j));
+  WEFT_FN void operator()(std::int64_t k) const {
+    const std::int64_t tile = k / lanes, across = math::ceil_div(length, width);
+    const std::int64_t first_line = tile / across * height, first = tile % across * width;
+    const std::int64_t last_line = math::min(lines, first_line + height), last = math::min(length, first + width);
+    const std::int64_t grade = changes.grade != nullptr ? *changes.grade : Grade::of_one;
+    const bool is_finite = grade <= Grade::highest_finite;
+    const real_of<T> scale = Grade::power<real_of<T>>(grade, changes.scaling);
+    for (std::int64_t line = first_line + k % lanes / inner_lanes; line < last_line; line += outer_lanes) {
+      for (std::int64_t at = first + k % inner_lanes; at < last; at += inner_lanes) {
+        const std::int64_t i = by_columns ? at : line, j = by_columns ? line : at;
+        to(i, j) = convert<To>(is_finite ? changed(i, j) * scale : T(0));
+      }
+    }
   }
 
-  WEFT_FN T changed(std::int64_t i, std::int64_t j) const {
-    if ((changes.keep == Keep::lower && i < j) || (changes.keep == Keep::upper && i > j)) return T(0);
+  WEFT_FN WEFT_INLINE T changed(std::int64_t i, std::int64_t j) const {
+    if (changes.keep != Keep::all && (changes.keep == Keep::lower ? i < j : i > j)) return T(0);
     T value = convert<T>(from(i, j));
     if (changes.column_phases != nullptr) value = value * changes.column_phases[j];
     if (changes.row_phases != nullptr) value = value * math::conj(changes.row_phases[i]);
-    if (changes.keep != Keep::all && i == j) value = T(math::real(value));
-    if (changes.grade == nullptr) return value;
-    if (*changes.grade > Grade::highest_finite) return T(0);
-    return value * Grade::power<real_of<T>>(*changes.grade, changes.scaling);
+    return changes.keep != Keep::all && i == j ? T(math::real(value)) : value;
   }
 };
 
 /// Fills `to` from the top left corner of `from`, computing in `T`.
 template <class T, Backend B, class To, class From>
-void copy(const B& backend, Entries<To> to, Entries<From> from, Changes<T> changes = {}) {
+void copy(const B& backend, Entries<To> to, Entries<From> from, const Changes<T>& changes = {}) {
+  using Tile = CopyTile<To, std::remove_const_t<From>, T, Engine<B>::is_device>;
   const bool by_columns = to.cols == 1 || to.row_step < to.column_step;
-  for_each_entry(backend, by_columns ? to.cols : to.rows, by_columns ? to.rows : to.cols,
-                 CopyEntry<To, std::remove_const_t<From>, T>{to, from.constant(), changes, by_columns});
+  const std::int64_t lines = by_columns ? to.cols : to.rows, length = by_columns ? to.rows : to.cols;
+  const std::int64_t tiles = math::ceil_div(lines, Tile::height) * math::ceil_div(length, Tile::width);
+  Engine<B>::for_each(backend, tiles * Tile::lanes, lines * length / (tiles + 1),
+                      Tile{to, from.constant(), changes, by_columns, lines, length});
 }
 
 }  // namespace weft::detail::factor

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <type_traits>
+#include <utility>
 
 #include "weft/backend/algorithms.hpp"
 #include "weft/backend/factorisations.hpp"
@@ -15,7 +15,9 @@ struct Entries {
   std::int64_t rows = 0, cols = 0;
   std::int64_t row_step = 0, column_step = 0;
 
-  WEFT_FN T& operator()(std::int64_t i, std::int64_t j) const { return data[i * row_step + j * column_step]; }
+  WEFT_FN WEFT_INLINE T& operator()(std::int64_t i, std::int64_t j) const {
+    return data[i * row_step + j * column_step];
+  }
 
   Entries transposed() const { return {data, cols, rows, column_step, row_step}; }
   Entries<const T> constant() const { return {data, rows, cols, row_step, column_step}; }
@@ -24,30 +26,6 @@ struct Entries {
 template <class T>
 Entries<T> entries_of(const Panel<T>& panel) {
   return {panel.data(), panel.rows, panel.cols, 1, panel.rows};
-}
-
-/// A call takes a share of one square tile, so that a transposition uses the whole of each cache line.
-template <class F, int Side, int RowLanes, int ColumnLanes>
-struct TileShare {
-  static constexpr int side = Side, lanes = RowLanes * ColumnLanes;
-  F f;
-  std::int64_t rows, cols, tiles_across;
-
-  WEFT_FN void operator()(std::int64_t k) const {
-    const std::int64_t tile = k / lanes, top = tile / tiles_across * Side, left = tile % tiles_across * Side;
-    const std::int64_t bottom = math::min(rows, top + Side), right = math::min(cols, left + Side);
-    for (std::int64_t i = top + k % lanes / ColumnLanes; i < bottom; i += RowLanes) {
-      for (std::int64_t j = left + k % ColumnLanes; j < right; j += ColumnLanes) f(i, j);
-    }
-  }
-};
-
-/// f(i, j) in any order. Neighbouring calls differ in j.
-template <Backend B, class F>
-void for_each_entry(const B& backend, std::int64_t rows, std::int64_t cols, const F& f) {
-  using Share = std::conditional_t<Engine<B>::is_device, TileShare<F, 32, 8, 32>, TileShare<F, 16, 1, 1>>;
-  const std::int64_t across = math::ceil_div(cols, Share::side), tiles = math::ceil_div(rows, Share::side) * across;
-  Engine<B>::for_each(backend, tiles * Share::lanes, Share::side * Share::side, Share{f, rows, cols, across});
 }
 
 template <class Fold, class Term, class Sink>
