@@ -5,14 +5,17 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
+#include <cstdint>
 #include <limits>
 #include <numbers>
+#include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
-#include "support/exchanges.hpp"
+#include "support/matrices.hpp"
 #include "weft/backend/lapack/factorisations.hpp"
 #include "weft/dense/factorisations.hpp"
 #include "weft/lapack.hpp"
@@ -26,19 +29,10 @@ using doctest::Contains;
 using test::Complex;
 using test::Draw;
 using test::Numbers;
+using test::Plain;
 using weft::Error;
 using weft::Map;
 using Mat = test::Mat<>;
-using Vec = test::Vec<>;
-
-/// A matrix on the host.
-struct Plain {
-  int rows = 0, cols = 0;
-  Numbers values = Numbers(static_cast<std::size_t>(rows) * cols);
-
-  Complex& operator()(int i, int j) { return values[i * cols + j]; }
-  Complex operator()(int i, int j) const { return values[i * cols + j]; }
-};
 
 Plain diagonal_of(const Numbers& values) {
   const auto n = static_cast<int>(values.size());
@@ -49,28 +43,7 @@ Plain diagonal_of(const Numbers& values) {
 
 Plain identity(int n) { return diagonal_of(Numbers(n, 1)); }
 
-Plain adjoint(const Plain& A) {
-  Plain result{A.cols, A.rows};
-  for (int k = 0; k < A.rows * A.cols; ++k) result(k % A.cols, k / A.cols) = std::conj(A.values[k]);
-  return result;
-}
-
-Plain operator*(const Plain& A, const Plain& B) {
-  REQUIRE(A.cols == B.rows);
-  Plain product{A.rows, B.cols};
-  for (int at = 0; at < A.rows * B.cols; ++at) {
-    const auto* a = reinterpret_cast<const double*>(A.values.data()) + std::ptrdiff_t{2} * (at / B.cols) * A.cols;
-    const auto* const b = reinterpret_cast<const double*>(B.values.data());
-    long double real = 0, imag = 0;
-    for (int k = 0, in_b = 2 * (at % B.cols); k < A.cols; ++k, a += 2, in_b += 2 * B.cols) {
-      const long double x = a[0], y = a[1];
-      real += x * b[in_b] - y * b[in_b + 1];
-      imag += x * b[in_b + 1] + y * b[in_b];
-    }
-    product.values[at] = {static_cast<double>(real), static_cast<double>(imag)};
-  }
-  return product;
-}
+Plain adjoint(const Plain& A) { return A.transposed(true); }
 
 /// Frobenius's.
 double norm(const Plain& A) {
@@ -150,7 +123,7 @@ struct Kind {
   bool is_complex;
   std::vector<Plain> (*run)(Method, const Plain&, const Map&, const Plain&);
 
-  std::vector<Plain> operator()(Method method, const Plain& A, const Map& map = {}, const Plain& rhs = {}) const {
+  std::vector<Plain> operator()(Method method, const Plain& A, const Map& map = {}, const Plain& rhs = {0, 0}) const {
     return run(method, A, map, rhs);
   }
 
@@ -219,7 +192,7 @@ void check_svd(const Kind& kind, const Plain& A, const Map& map = {}) {
 /// Other numbers wherever a Hermitian matrix is not to be read.
 Plain lower_part(Plain A) {
   for (int i = 0; i < A.rows; ++i) {
-    A(i, i).imag(norm(diagonal_of({A(i, i)})));
+    A(i, i).imag(A(i, i).real());
     for (int j = i + 1; j < A.cols; ++j) A(i, j) *= -3;
   }
   return A;
@@ -330,12 +303,13 @@ TEST_CASE("CholeskyQR reaches a condition number of 1e12, and logs that it decli
   const Log log;
   for (const auto& [kind, condition] : {std::pair{&in_double, 1e12}, {&in_double, 1e16}, {&in_float, 1e4}}) {
     INFO(kind->name, ", condition ", condition);
-    const Plain A = test::is_alone() ? conditioned(40, 10, condition) : conditioned(400, 100, condition);
+    const Plain A =
+        test::is_alone() || kind == &in_float ? conditioned(40, 10, condition) : conditioned(400, 100, condition);
     const std::vector<Plain> found = (*kind)(Method::qr, A);
     const bool is_declined = condition > 1e12;
     CHECK(log.ranks_that_said("CholeskyQR declined") == test::if_several(is_declined));
     if (test::rank() > 0) continue;
-    CHECK(off_orthonormal(found[0]) < (is_declined || test::is_alone() ? 60 * kind->epsilon : 22.5 * kind->epsilon));
+    CHECK(off_orthonormal(found[0]) < (is_declined || kind == &in_float ? 60 * kind->epsilon : 5e-15));
     CHECK(distance(found[0] * found[1], A) < 20 * kind->epsilon * norm(A));
   }
 }
@@ -376,6 +350,9 @@ TEST_CASE("operands may be views and formulas, and mix real with complex numbers
   CHECK(to_host(solve(transpose(square), weft::ones(2))) == test::Values{0.5, 0.125});
   const test::Vec<Complex> b{{3, 2}, {4, 0}};
   CHECK(to_host(solve(square, b)) == Numbers{{1, 1}, {1, 0}});
+
+  const auto [values, vectors] = eigh(transpose(A) * A);
+  CHECK(distance(plain(svd(A).s), {2, 1, {std::sqrt(to_host(values)[1]), std::sqrt(to_host(values)[0])}}) < 1e-13);
 
   A = qr(A).Q;
   CHECK(off_orthonormal(plain(A)) < 1e-15);

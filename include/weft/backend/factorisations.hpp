@@ -41,10 +41,11 @@ constexpr auto one_for(S s, D d, C c, Z z) {
 ///   eigh(b, a, values, code)       a, of which the lower triangle is read, becomes its eigenvectors
 ///   gram(b, z, g)                  the lower triangle of g becomes that of z zᴴ
 ///   divide(b, l, z)                z becomes l⁻¹ z, for the lower triangle of l
-///   multiply(b, x, y, z)           z becomes x y
 ///
 /// No matrix is empty, except that x in `solve` may be.
 template <class B>
-struct Lapack;
+struct Lapack {
+  static_assert(never<B>, "weft: a dense factorisation needs LAPACK; include <weft/lapack.hpp> and link weft::lapack");
+};
 
 }  // namespace weft::detail

@@ -96,16 +96,6 @@ struct Lapack<Cuda> {
                "dividing by a triangle");
   }
 
-  template <class T>
-  static void multiply(const Cuda& b, const Panel<T>& x, const Panel<T>& y, Panel<T>& z) {
-    constexpr auto gemm = one_for<T>(cublasSgemm_64, cublasDgemm_64, cublasCgemm_64, cublasZgemm_64);
-    const Theirs<T> one{1}, zero{};
-    const gpu::OnDevice scope(b.device);
-    gpu::check(gemm(gpu::blas_handle(b), CUBLAS_OP_N, CUBLAS_OP_N, x.rows, y.cols, x.cols, &one, at(x), x.rows, at(y),
-                    y.rows, &zero, at(z), z.rows),
-               "multiplying factors");
-  }
-
  private:
   template <class T>
   static constexpr cudaDataType type = one_for<T>(CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F);

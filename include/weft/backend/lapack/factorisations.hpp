@@ -117,15 +117,6 @@ struct Lapack<B> {
          at(z), n);
   }
 
-  template <class T>
-  static void multiply(const B&, const Panel<T>& x, const Panel<T>& y, Panel<T>& z) {
-    constexpr auto gemm = one_for<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm);
-    const lapack_int m = counted(x.rows), k = counted(x.cols);
-    const T one(1), zero(0);
-    gemm(CblasColMajor, CblasNoTrans, CblasNoTrans, m, counted(y.cols), k, passed(one), at(x), m, at(y), k,
-         passed(zero), at(z), m);
-  }
-
  private:
   template <class T>
   static auto* at(const Panel<T>& panel) {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "weft/backend/gemm/multiply.hpp"
 #include "weft/dense/factor/copies.hpp"
 #include "weft/dense/factor/ordered_sum.hpp"
 #include "weft/dense/factor/site.hpp"
@@ -108,12 +109,7 @@ class CholeskyQr {
   /// Q times a row-major square matrix that each rank has.
   void store_q_times(const Wide* square, array_for<X>& U) const {
     Panel<Wide> product;
-    on_all_ranks(&team(), [&] {
-      Panel<Wide> factor(backend_, order(), order());
-      Engine<B>::copy(backend_, factor.data(), square, bytes_for(order() * order(), sizeof(Wide)));
-      product = {backend_, order(), y_.cols};
-      if (y_.cols > 0) Lapack<B>::multiply(backend_, factor, y_, product);
-    });
+    on_all_ranks(&team(), [&] { product = times(y_, square); });
     store(product, U);
   }
 
@@ -150,6 +146,19 @@ class CholeskyQr {
     return {data, rows, order(), order(), 1};
   }
 
+  /// The product of row-major matrices, the second of which is square.
+  Panel<Wide> times(const Panel<Wide>& left, const Wide* square) const {
+    const std::int64_t rows = left.cols, n = order();
+    Panel<Wide> product(backend_, n, rows);
+    multiply_dense(backend_, Gemm<Wide, Wide, Wide, Wide>{{1, rows, n, n},
+                                                          Matrices<const Wide>::packed(left.data(), rows, n),
+                                                          Matrices<const Wide>::packed(square, n, n).transposed(),
+                                                          Matrices<Wide>::packed(product.data(), rows, n),
+                                                          {Wide(1)},
+                                                          {Wide(0)}});
+    return product;
+  }
+
   /// The distance of G from the identity, in Frobenius's norm, or nothing if a pivot is not positive.
   std::optional<double> pass(double shift) {
     Panel<Wide> g;
@@ -170,12 +179,7 @@ class CholeskyQr {
 
     on_all_ranks(&team(), [&] {
       if (y_.cols > 0) Lapack<B>::divide(backend_, g, y_);
-      if (r_.rows > 0) {
-        Panel<Wide> product(backend_, order(), order());
-        Lapack<B>::multiply(backend_, r_, g, product);
-        g = std::move(product);
-      }
-      r_ = std::move(g);
+      r_ = r_.rows > 0 ? times(g, r_.data()) : std::move(g);
     });
     return std::sqrt(found.squared_distance);
   }
