@@ -379,10 +379,29 @@ TEST_CASE("a singular or indefinite matrix is refused by its pivot, but a badly 
     Plain repeating = kind.random(draw, 30, 30);
     for (int i = 0; i < 30; ++i) repeating(i, 21) = repeating(i, 12);
     CHECK_THROWS_WITH_AS(solve_with(repeating), Contains("singular: pivot 21 "), Error);
-    CHECK(solve_with(diagonal_of({0x1p60, 0x1p-60})).values == Numbers{0x1p-60, 0, 0, 0x1p60});
+    CHECK(solve_with({2, 2, {0x1p40, 0x1p40, 0, 0x1p-40}}).values == Numbers{0x1p-40, -0x1p40, 0, 0x1p40});
 
     CHECK_THROWS_WITH_AS(kind(Method::cholesky, {2, 2, {1, 2, 2, 1}}), Contains("pivot 1 is not positive"), Error);
     CHECK_THROWS_WITH_AS(kind(Method::cholesky, diagonal_of({1, 1, 0, 1})), Contains("pivot 2 is not"), Error);
+  }
+}
+
+TEST_CASE("solve tells a singular matrix from an ill-conditioned one" * test::many_exchanges()) {
+  const Log quiet;
+  Draw draw(7);
+  for (const Kind& kind : kinds) {
+    for (const int n : {3, 4, 5, 6, 9, 20, 33, 40}) {
+      INFO(kind.name, ", order ", n);
+      // Rounding leaves the last pivot of these anywhere up to a thousand times epsilon.
+      Plain A = kind.random(draw, n, n);
+      for (int j = 0; j < n; ++j) A(n - 1, j) = 2.0 * A(0, j);
+      const std::string message = "singular: pivot " + std::to_string(n - 1) + " ";
+      CHECK_THROWS_WITH_AS(kind(Method::solve, A, {}, {n, 1}), Contains(message.c_str()), Error);
+
+      for (int j = 0; j < n; ++j) A(n - 1, j) += 3000 * kind.epsilon * draw.real();
+      const Plain b = kind.random(draw, n, 1), x = kind(Method::solve, A, {}, b)[0];
+      CHECK(distance(A * x, b) <= kind.tolerance(A) * norm(A) * norm(x));
+    }
   }
 }
 

@@ -24,6 +24,9 @@ struct Panel {
   T* data() const { return entries.data(); }
 };
 
+/// Room for the row exchanges of an LU factorisation, which each library records in its own way.
+using Pivots = Buffer<std::int64_t>;
+
 /// Chooses among four versions of something, in the order of LAPACK's letters s, d, c and z.
 template <class T, class S, class D, class C, class Z>
 constexpr auto one_for(S s, D d, C c, Z z) {
@@ -33,16 +36,17 @@ constexpr auto one_for(S s, D d, C c, Z z) {
 /// The dense factorisations of a backend, for `float`, `double` and their complex types. The first argument of each
 /// static member is the backend, on which the work is ordered. `code` points into its memory, and gets LAPACK's `info`.
 ///
-///   solve(b, a, x, code)           x becomes a⁻¹ x, and a its LU factors with partial pivoting
-///   cholesky(b, a, code)           the lower triangle of a becomes its factor
-///   reflect(b, a, tau, code)       Householder QR: a becomes R, with the reflectors below it
-///   expand(b, a, tau, code)        the first min(rows, cols) columns of those reflectors become Q
-///   svd(b, a, s, u, vh, code)      thin, of an a that is not wide, which is destroyed
-///   eigh(b, a, values, code)       a, of which the lower triangle is read, becomes its eigenvectors
-///   gram(b, z, g)                  the lower triangle of g becomes that of z zᴴ
-///   divide(b, l, z)                z becomes l⁻¹ z, for the lower triangle of l
+///   eliminate(b, a, pivots, code)         a becomes its LU factors, with partial pivoting
+///   substitute(b, lu, pivots, x, code)    x becomes the solution for the right-hand sides that it holds
+///   cholesky(b, a, code)                  the lower triangle of a becomes its factor
+///   reflect(b, a, tau, code)              Householder QR: a becomes R, with the reflectors below it
+///   expand(b, a, tau, code)               the first min(rows, cols) columns of those reflectors become Q
+///   svd(b, a, s, u, vh, code)             thin, of an a that is not wide, which is destroyed
+///   eigh(b, a, values, code)              a, of which the lower triangle is read, becomes its eigenvectors
+///   gram(b, z, g)                         the lower triangle of g becomes that of z zᴴ
+///   divide(b, l, z)                       z becomes l⁻¹ z, for the lower triangle of l
 ///
-/// No matrix is empty, except that x in `solve` may be.
+/// No matrix is empty.
 template <class B>
 struct Lapack {
   static_assert(never<B>, "weft: a dense factorisation needs LAPACK; include <weft/lapack.hpp> and link weft::lapack");

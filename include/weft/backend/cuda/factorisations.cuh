@@ -15,21 +15,22 @@ namespace weft::detail {
 template <>
 struct Lapack<Cuda> {
   template <class T>
-  static void solve(const Cuda& b, Panel<T>& a, Panel<T>& x, int* code) {
-    constexpr const char* activity = "solving a dense system";
-    const Buffer<std::int64_t> pivots(b, a.rows);
+  static void eliminate(const Cuda& b, Panel<T>& a, const Pivots& pivots, int* code) {
     const auto getrf = [&](auto handle, auto parameters, auto m, auto n, auto kind, auto data, auto pitch,
                            auto... rest) {
       return cusolverDnXgetrf(handle, parameters, m, n, kind, data, pitch, pivots.data(), rest...);
     };
-    with_workspace(b, activity, code, cusolverDnXgetrf_bufferSize, getrf, a.rows, a.rows, type<T>, a.data(), a.rows,
-                   type<T>);
-    if (x.cols == 0) return;
+    with_workspace(b, "finding LU factors", code, cusolverDnXgetrf_bufferSize, getrf, a.rows, a.rows, type<T>, a.data(),
+                   a.rows, type<T>);
+  }
+
+  template <class T>
+  static void substitute(const Cuda& b, const Panel<T>& lu, const Pivots& pivots, Panel<T>& x, int* code) {
     const gpu::OnDevice scope(b.device);
     const gpu::SolverHandle& solver = gpu::solver_handle(b);
-    gpu::check(cusolverDnXgetrs(solver.handle.get(), solver.parameters.get(), CUBLAS_OP_N, a.rows, x.cols, type<T>,
-                                a.data(), a.rows, pivots.data(), type<T>, x.data(), x.rows, code),
-               activity);
+    gpu::check(cusolverDnXgetrs(solver.handle.get(), solver.parameters.get(), CUBLAS_OP_N, lu.rows, x.cols, type<T>,
+                                lu.data(), lu.rows, pivots.data(), type<T>, x.data(), x.rows, code),
+               "solving with LU factors");
   }
 
   template <class T>

@@ -19,16 +19,19 @@ template <Backend B>
   requires(!Engine<B>::is_device)
 struct Lapack<B> {
   template <class T>
-  static void solve(const B& b, Panel<T>& a, Panel<T>& x, int* code) {
+  static void eliminate(const B&, Panel<T>& a, const Pivots& pivots, int* code) {
     constexpr auto getrf =
         one_for<T>(LAPACKE_sgetrf_work, LAPACKE_dgetrf_work, LAPACKE_cgetrf_work, LAPACKE_zgetrf_work);
+    const lapack_int n = counted(a.rows);
+    *code = checked(getrf(LAPACK_COL_MAJOR, n, n, at(a), n, at(pivots)));
+  }
+
+  template <class T>
+  static void substitute(const B&, const Panel<T>& lu, const Pivots& pivots, Panel<T>& x, int* code) {
     constexpr auto getrs =
         one_for<T>(LAPACKE_sgetrs_work, LAPACKE_dgetrs_work, LAPACKE_cgetrs_work, LAPACKE_zgetrs_work);
-    const lapack_int n = counted(a.rows);
-    const Buffer<lapack_int> pivots(b, n);
-    *code = checked(getrf(LAPACK_COL_MAJOR, n, n, at(a), n, pivots.data()));
-    if (*code != 0 || x.cols == 0) return;
-    checked(getrs(LAPACK_COL_MAJOR, 'N', n, counted(x.cols), at(a), n, pivots.data(), at(x), n));
+    const lapack_int n = counted(lu.rows);
+    *code = checked(getrs(LAPACK_COL_MAJOR, 'N', n, counted(x.cols), at(lu), n, at(pivots), at(x), n));
   }
 
   template <class T>
@@ -123,6 +126,8 @@ struct Lapack<B> {
     using Theirs = std::conditional_t<std::is_same_v<real_of<T>, float>, lapack_complex_float, lapack_complex_double>;
     return reinterpret_cast<std::conditional_t<Complex<T>, Theirs, T>*>(panel.data());
   }
+
+  static lapack_int* at(const Pivots& pivots) { return reinterpret_cast<lapack_int*>(pivots.data()); }
 
   /// CBLAS takes real factors by value, and complex ones by address.
   template <class T>

@@ -12,9 +12,9 @@ template <class T, Backend B>
 class Job {
  public:
   struct Findings {
-    std::int64_t grades[2];  ///< of the matrix and of the right-hand side
-    std::int64_t pivot;      ///< for `solve`
-    int code;                ///< LAPACK's
+    std::int64_t grades[2];   ///< of the matrix and of the right-hand side
+    std::int64_t has_doubts;  ///< about the pivots of `solve`
+    int code;                 ///< LAPACK's
   };
 
   Job(const char* name, const B& backend) : name_(name), backend_(backend), findings_(backend, 1) {}

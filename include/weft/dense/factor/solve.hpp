@@ -1,66 +1,30 @@
 #pragma once
 
-#include <cstdint>
 #include <type_traits>
 #include <utility>
 
 #include "weft/dense/factor/job.hpp"
 #include "weft/dense/factor/operands.hpp"
+#include "weft/dense/factor/regularity.hpp"
 #include "weft/dense/factor/site.hpp"
 
 namespace weft {
 namespace detail::factor {
-
-template <class T>
-WEFT_FN double size_of(T value) {
-  return static_cast<double>(math::abs(math::real(value))) + math::abs(math::imag(value));
-}
-
-/// The rounding error of one term that elimination has subtracted from a pivot.
-template <class T>
-struct RoundingInPivot {
-  Entries<const T> lu;
-
-  WEFT_FN double operator()(std::int64_t pivot, std::int64_t k) const {
-    return k < pivot ? 2 * math::epsilon<real_of<T>> * size_of(lu(pivot, k)) * size_of(lu(k, pivot)) : 0;
-  }
-};
-
-template <class T>
-struct MarkIfLost {
-  Entries<const T> lu;
-  std::int64_t* marks;
-
-  WEFT_FN void operator()(std::int64_t pivot, double rounding) const {
-    marks[pivot] = size_of(lu(pivot, pivot)) > rounding ? lu.rows : pivot;
-  }
-};
-
-struct Mark {
-  const std::int64_t* marks;
-
-  WEFT_FN std::int64_t operator()(std::int64_t k) const { return marks[k]; }
-};
-
-/// The libraries report only a pivot of exactly zero, which few singular matrices have after rounding. This finds the
-/// first that is no larger than its own rounding error, whatever the scale of its row and column, or else the order.
-template <Backend B, class T>
-void find_lost_pivot(const B& backend, Entries<const T> lu, std::int64_t* first) {
-  const Buffer<std::int64_t> marks(backend, lu.rows);
-  fold_lines<Sum>(backend, lu.rows, lu.rows, RoundingInPivot<T>{lu}, MarkIfLost<T>{lu, marks.data()});
-  queue_reduction<Min>(backend, lu.rows, Mark{marks.data()}, first);
-}
 
 template <class T, Backend B, class SA, class SB, class SX>
 void solve_whole(const B& backend, Entries<const SA> A, Entries<const SB> b, Entries<SX> x) {
   Job<T, B> job("solve", backend);
   Panel<T> lu = job.load(A, job.screen(A));
   Panel<T> solution = job.load(b, job.screen(b));
-  Lapack<B>::solve(backend, lu, solution, job.code());
-  find_lost_pivot(backend, entries_of(lu).constant(), &job.findings()->pivot);
+  const Pivots pivots(backend, A.rows);
+  Lapack<B>::eliminate(backend, lu, pivots, job.code());
+  if (b.cols > 0) Lapack<B>::substitute(backend, lu, pivots, solution, job.code());
   copy<T>(backend, x, entries_of(solution));
-  if (const std::int64_t pivot = job.finish().pivot; pivot < A.rows) {
-    fail({"solve needs a regular matrix, but this one is singular: pivot ", pivot, " is zero, or mere rounding error"});
+  const Regularity<T, B> regularity(backend, lu, pivots, &job.findings()->has_doubts);
+  if (job.finish().has_doubts == 0) return;
+  if (const auto pivot = regularity.lost_pivot(A, job.code())) {
+    fail(
+        {"solve needs a regular matrix, but this one is singular: pivot ", *pivot, " is zero, or mere rounding error"});
   }
 }
 
