@@ -299,6 +299,43 @@ TEST_CASE("vectors stay orthonormal if a matrix lacks rank, or has huge or tiny 
   }
 }
 
+#ifdef __CUDACC__
+TEST_CASE("a GPU's SVD of more than 64 columns is as accurate, whatever the rank" * test::many_exchanges()) {
+  const Log quiet;
+  Draw draw(8);
+  for (const Kind& kind : kinds) {
+    check_svd(kind, kind.random(draw, 66, 75));
+    check_svd(kind, kind.random(draw, 75, 65) * kind.random(draw, 65, 66));
+    check_svd(kind, kind.random(draw, 66, 2) * kind.random(draw, 2, 66));
+    check_svd(kind, conditioned(75, 66, 1 / kind.epsilon));
+    check_svd(kind, {66, 66});
+  }
+}
+
+TEST_CASE("a GPU forms the same Q in the way that serves more than 2^31 entries") {
+  using namespace weft::detail;
+  using T = weft::complex<double>;
+  const weft::Cuda gpu;
+  const Buffer<int> code(gpu, 1);
+  Draw draw(9);
+  for (const auto& [rows, cols] : {std::pair{50, 7}, {6, 9}}) {
+    Plain columns = in_complex.random(draw, cols, rows);
+    std::fill_n(columns.values.begin(), rows, 0);
+    const auto q_of = [&, m = rows, n = cols](bool as_one_block) {
+      Panel<T> a(gpu, m, n), tau(gpu, std::min(m, n), 1);
+      Engine<weft::Cuda>::upload(gpu, a.data(), columns.values.data(), bytes_for(m * n, sizeof(T)));
+      Lapack<weft::Cuda>::reflect(gpu, a, tau, code.data());
+      as_one_block ? Lapack<weft::Cuda>::expand_as_one_block(gpu, a, tau)
+                   : Lapack<weft::Cuda>::expand(gpu, a, tau, code.data());
+      Plain q{std::min(m, n), m};
+      download(gpu, q.values.data(), a.data(), std::ssize(q.values));
+      return q;
+    };
+    CHECK(distance(q_of(true), q_of(false)) < 1e-14);
+  }
+}
+#endif
+
 TEST_CASE("CholeskyQR reaches a condition number of 1e12, and logs that it declines 1e16" * test::many_exchanges()) {
   const Log log;
   for (const auto& [kind, condition] : {std::pair{&in_double, 1e12}, {&in_double, 1e16}, {&in_float, 1e4}}) {

@@ -50,7 +50,7 @@ class Site {
   template <Dense X>
   Whole<const storage_t<precision_of<X>>> gather(const X& x) const {
     using S = storage_t<precision_of<X>>;
-    Whole<const S> whole = room_for<const S>(x);
+    Whole<const S> whole = place_for<const S>(x);
     if constexpr (is_spread<X>) {
       if (whole.partition) {
         move_entries(backend_, *partition_of(x.space()), Memory::at(Access::data(x), Access::stride(x)),
@@ -71,12 +71,12 @@ class Site {
     };
     // Braces run from left to right, as collective calls must.
     std::apply(run, std::tuple<Whole<storage_t<precision_of<Results>>>...>{
-                        room_for<storage_t<precision_of<Results>>>(results)...});
+                        place_for<storage_t<precision_of<Results>>>(results)...});
   }
 
  private:
   template <class S, Dense X>
-  Whole<S> room_for(const X& x) const {
+  Whole<S> place_for(const X& x) const {
     const std::int64_t stride = Access::stride(x);
     Whole<S> whole{{Access::data(x), x.rows(), x.cols(), x.cols() * stride, stride}};
     if constexpr (is_spread<X>) {
