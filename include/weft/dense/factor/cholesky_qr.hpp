@@ -122,11 +122,13 @@ class CholeskyQr {
       y_ = {backend_, A.cols(), rows_->share(0).owned};
       if (moves) moved = {backend_, rows_->held()};
     });
+    Entries<const S> own = by_rows<const S>(Access::data(A), y_.cols, Access::stride(A));
     if (moves) {
-      move_entries(backend_, given, Memory::at(Access::data(A)), *rows_, Memory::at(moved.data()), Width::of<S>());
+      move_entries(backend_, given, Memory::at(own.data, Access::stride(A)), *rows_, Memory::at(moved.data()),
+                   Width::of<S>());
+      own = by_rows<const S>(moved.data(), y_.cols);
     }
-    const S* const own = moves ? moved.data() : Access::data(A);
-    abort_on_exception(team(), [&] { copy<Wide>(backend_, entries_of(y_).transposed(), by_rows(own, y_.cols)); });
+    abort_on_exception(team(), [&] { copy<Wide>(backend_, entries_of(y_).transposed(), own); });
   }
 
   /// Whole rows with no overlap, on the same ranks.
@@ -142,8 +144,8 @@ class CholeskyQr {
   std::int64_t order() const { return y_.rows; }
 
   template <class T>
-  Entries<T> by_rows(T* data, std::int64_t rows) const {
-    return {data, rows, order(), order(), 1};
+  Entries<T> by_rows(T* data, std::int64_t rows, std::int64_t stride = 1) const {
+    return {data, rows, order(), order() * stride, stride};
   }
 
   /// The product of row-major matrices, the second of which is square.
