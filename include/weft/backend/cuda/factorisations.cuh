@@ -164,8 +164,9 @@ struct Lapack<Cuda> {
   /// Calls a routine of the 64-bit interface with the workspaces that `size_of` asks for the same arguments, and then
   /// the pointers to which it reports.
   template <class SizeOf, class Routine, class Reports, class... Arguments>
-  static void with_workspace(const Cuda& b, const char* activity, SizeOf size_of, Routine routine,
-                             const Reports& reports, Arguments... arguments) {
+  [[nodiscard]] static cusolverStatus_t try_with_workspace(const Cuda& b, const char* activity, SizeOf size_of,
+                                                           Routine routine, const Reports& reports,
+                                                           Arguments... arguments) {
     const gpu::OnDevice scope(b.device);
     auto& [handle, parameters, on_host] = gpu::solver_handle(b);
     std::size_t device_bytes = 0, host_bytes = 0;
@@ -174,7 +175,12 @@ struct Lapack<Cuda> {
     if (on_host.size() < host_bytes) on_host.resize(host_bytes);
     const std::tuple inputs(handle.get(), parameters.get(), arguments..., on_device.data(), device_bytes,
                             on_host.data(), host_bytes);
-    gpu::check(std::apply(routine, std::tuple_cat(inputs, reports)), activity);
+    return std::apply(routine, std::tuple_cat(inputs, reports));
+  }
+
+  template <class... Rest>
+  static void with_workspace(const Cuda& b, const char* activity, Rest... rest) {
+    gpu::check(try_with_workspace(b, activity, rest...), activity);
   }
 
   template <class T>
@@ -188,8 +194,9 @@ struct Lapack<Cuda> {
                "transposing a factor");
   }
 
-  /// The SVD by polar decomposition, which on all but small matrices is several times faster than `gesvd`. But cuSOLVER
-  /// perturbs a matrix that is close to losing rank, by far more than rounding would, and then this gives up.
+  /// The SVD by polar decomposition, which on all but small matrices is several times faster than `gesvd`. But on one
+  /// that is close to losing rank, cuSOLVER fails or perturbs it by far more than rounding would, and then this gives
+  /// up.
   template <class T>
   static bool try_polar_svd(const Cuda& b, const Panel<T>& a, Panel<real_of<T>>& s, Panel<T>& u, Panel<T>& vh,
                             int* code) {
@@ -197,14 +204,15 @@ struct Lapack<Cuda> {
     Panel<T> copy(b, a.rows, a.cols), v(b, a.cols, a.cols);
     Engine<Cuda>::copy(b, copy.data(), a.data(), bytes_for(a.rows * a.cols, sizeof(T)));
     double perturbation = 0;
-    with_workspace(b, "finding singular values", cusolverDnXgesvdp_bufferSize, cusolverDnXgesvdp,
-                   std::tuple(code, &perturbation), CUSOLVER_EIG_MODE_VECTOR, thin, a.rows, a.cols, type<T>,
-                   copy.data(), a.rows, type<real_of<T>>, s.data(), type<T>, u.data(), u.rows, type<T>, v.data(),
-                   v.rows, type<T>);
-    // They are found as eigenvalues, which near zero may round to either side.
+    const cusolverStatus_t status = try_with_workspace(
+        b, "finding singular values", cusolverDnXgesvdp_bufferSize, cusolverDnXgesvdp, std::tuple(code, &perturbation),
+        CUSOLVER_EIG_MODE_VECTOR, thin, a.rows, a.cols, type<T>, copy.data(), a.rows, type<real_of<T>>, s.data(),
+        type<T>, u.data(), u.rows, type<T>, v.data(), v.rows, type<T>);
+    if (status != CUSOLVER_STATUS_SUCCESS || downloaded(b, code) != 0 || perturbation != 0) return false;
+    // The values are found as eigenvalues, which near zero may round to either side.
     std::vector<real_of<T>> values(static_cast<std::size_t>(a.cols));
     download(b, values.data(), s.data(), a.cols);
-    if (perturbation != 0 || !(values.back() > 0) || !std::is_sorted(values.rbegin(), values.rend())) return false;
+    if (!(values.back() > 0) || !std::is_sorted(values.rbegin(), values.rend())) return false;
     adjoint_of_top(b, v, vh);
     return true;
   }
