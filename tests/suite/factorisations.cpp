@@ -225,8 +225,8 @@ void check_square_methods(const Kind& kind, Draw& draw, int n, const Map& map = 
   check_eigh(kind, hermitian, map);
 }
 
-/// With singular values from 1 down to 1 / condition, evenly in their logarithms.
-Plain conditioned(int rows, int cols, double condition) {
+Plain with_singular_values(int rows, const Numbers& values) {
+  const auto cols = static_cast<int>(values.size());
   // The cosine transform has orthonormal columns.
   const auto cosines = [cols](int n) {
     Plain basis{n, cols};
@@ -236,9 +236,14 @@ Plain conditioned(int rows, int cols, double condition) {
     }
     return basis;
   };
+  return cosines(rows) * (diagonal_of(values) * cosines(cols));
+}
+
+/// With singular values from 1 down to 1 / condition, evenly in their logarithms.
+Plain conditioned(int rows, int cols, double condition) {
   Numbers values;
   for (int k = 0; k < cols; ++k) values.emplace_back(std::pow(condition, -k / (cols - 1.0)));
-  return cosines(rows) * (diagonal_of(values) * cosines(cols));
+  return with_singular_values(rows, values);
 }
 
 TEST_CASE("factors multiply out to their matrix in each precision, also with no entries" * test::many_exchanges()) {
@@ -310,6 +315,10 @@ TEST_CASE("a GPU's SVD of more than 64 columns is as accurate, whatever the rank
     check_svd(kind, conditioned(75, 66, 1 / kind.epsilon));
     check_svd(kind, {66, 66});
   }
+  // cuSOLVER's polar method has stopped too early on these values, and reported success.
+  Numbers values(70, std::pow(1.2e-7, 0.3));
+  values[0] = 1;
+  check_svd(in_float, with_singular_values(70, values));
 }
 
 TEST_CASE("a GPU forms the same Q in the way that serves more than 2^31 entries") {
@@ -325,7 +334,7 @@ TEST_CASE("a GPU forms the same Q in the way that serves more than 2^31 entries"
       Panel<T> a(gpu, m, n), tau(gpu, std::min(m, n), 1);
       Engine<weft::Cuda>::upload(gpu, a.data(), columns.values.data(), bytes_for(m * n, sizeof(T)));
       Lapack<weft::Cuda>::reflect(gpu, a, tau, code.data());
-      as_one_block ? Lapack<weft::Cuda>::expand_as_one_block(gpu, a, tau)
+      as_one_block ? weft::detail::gpu::solver::expand_as_one_block(gpu, a, tau)
                    : Lapack<weft::Cuda>::expand(gpu, a, tau, code.data());
       Plain q{std::min(m, n), m};
       download(gpu, q.values.data(), a.data(), std::ssize(q.values));
