@@ -10,6 +10,8 @@
 #endif
 
 #include "weft/backend/cuda/engine.cuh"
+#include "weft/backend/cuda/factorisations.cuh"
 #include "weft/backend/cuda/fourier.cuh"
 #include "weft/backend/cuda/gemm.cuh"
+#include "weft/dense/factorisations.hpp"
 #include "weft/weft.hpp"

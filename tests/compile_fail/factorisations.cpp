@@ -2,8 +2,6 @@
 
 #include <weft/lapack.hpp>
 
-#include "weft/backend/lapack/factorisations.hpp"
-#include "weft/dense/factorisations.hpp"
 
 void use(const weft::Matrix<weft::float16>& narrow, const weft::Matrix<int>& integers) {
 #ifdef FAULT_narrow  // error: a factorisation needs float or double

@@ -16,12 +16,7 @@
 #include <vector>
 
 #include "support/matrices.hpp"
-#include "weft/backend/lapack/factorisations.hpp"
-#include "weft/dense/factorisations.hpp"
 #include "weft/lapack.hpp"
-#ifdef __CUDACC__
-#include "weft/backend/cuda/factorisations.cuh"
-#endif
 
 namespace {
 
