@@ -12,8 +12,8 @@
 namespace {
 
 using test::Draw;
-using test::Plain;
 using test::plain_of;
+using test::PlainArray;
 using test::Sizes;
 using test::Ten;
 using test::tensor_of;
@@ -23,7 +23,9 @@ using weft::Map;
 using Vec = test::Vec<>;
 using Mat = test::Mat<>;
 
-Ten randomly_placed(Draw& draw, const Plain& plain) { return tensor_of(plain, test::random_map(draw, plain.order())); }
+Ten randomly_placed(Draw& draw, const PlainArray& plain) {
+  return tensor_of(plain, test::random_map(draw, plain.order()));
+}
 
 Sizes random_order(Draw& draw, int order) {
   Sizes axes(order);
@@ -33,7 +35,7 @@ Sizes random_order(Draw& draw, int order) {
 }
 
 /// With as many entries.
-Sizes other_shape(Draw& draw, const Plain& plain) {
+Sizes other_shape(Draw& draw, const PlainArray& plain) {
   Sizes shape(1 + draw.below(4), 1);
   std::int64_t left = std::ssize(plain.values);
   for (int factor = 2; left > 1; ++factor) {
@@ -49,17 +51,17 @@ Sizes wider_shape(Draw& draw, Sizes shape) {
   return shape;
 }
 
-Plain permuted(Plain x, const Sizes& axes) {
+PlainArray permuted(PlainArray x, const Sizes& axes) {
   Sizes shape, source(axes.size());
   for (const std::int64_t axis : axes) shape.push_back(x.shape[axis]);
-  return Plain::of(shape, [&](const Sizes& index) {
+  return PlainArray::of(shape, [&](const Sizes& index) {
     for (int a = 0; a < x.order(); ++a) source[axes[a]] = index[a];
     return x[source];
   });
 }
 
-Plain repeated(Plain x, const Sizes& shape) {
-  return Plain::of(shape, [&](const Sizes& index) {
+PlainArray repeated(PlainArray x, const Sizes& shape) {
+  return PlainArray::of(shape, [&](const Sizes& index) {
     Sizes source(index.end() - x.order(), index.end());
     for (int a = 0; a < x.order(); ++a) source[a] %= x.shape[a];
     return x[source];
@@ -79,7 +81,7 @@ struct Pick {
 
   std::int64_t reach(std::size_t a) const { return shape[a] > 0 ? (shape[a] - 1) * steps[a] + 1 : 0; }
 
-  double& in(Plain& x, Sizes index) const {
+  double& in(PlainArray& x, Sizes index) const {
     for (int a = 0; a < x.order(); ++a) index[a] = firsts[a] + index[a] * steps[a];
     return x[index];
   }
@@ -99,8 +101,8 @@ TEST_CASE("arrays of any rank are made from their extents") {
 
   Ten t;
   CHECK(t.size() == 0);
-  CHECK(plain_of(Ten(2, 1, 2)) == Plain{{2, 1, 2}, Values(4)});
-  CHECK(plain_of(Ten{2, 1}) == Plain{{2}, {2, 1}});
+  CHECK(plain_of(Ten(2, 1, 2)) == PlainArray{{2, 1, 2}, Values(4)});
+  CHECK(plain_of(Ten{2, 1}) == PlainArray{{2}, {2, 1}});
   CHECK_THROWS_WITH_AS(Ten(weft::Extents<weft::dynamic>(Sizes(65, 1))), "an array has from 1 to 64 axes, not 65",
                        Error);
 
@@ -114,12 +116,12 @@ TEST_CASE("arrays of any rank are made from their extents") {
 TEST_CASE("permute, broadcast and reshape agree with loops over indices" * test::many_exchanges()) {
   Draw draw(1);
   for (int trial = 0; trial < test::repeats(100); ++trial) {
-    const Plain plain = Plain::random(draw, test::random_shape(draw));
+    const PlainArray plain = PlainArray::random(draw, test::random_shape(draw));
     const Ten x = randomly_placed(draw, plain);
     CAPTURE(trial);
 
     const Sizes wide = wider_shape(draw, plain.shape), axes = random_order(draw, static_cast<int>(wide.size()));
-    const Plain turned = permuted(repeated(plain, wide), axes);
+    const PlainArray turned = permuted(repeated(plain, wide), axes);
     Ten y = test::random_target(draw, turned.shape);
     y = permute(broadcast(x, wide), axes);
     CHECK(plain_of(y) == turned);
@@ -127,10 +129,10 @@ TEST_CASE("permute, broadcast and reshape agree with loops over indices" * test:
     const Sizes shape = other_shape(draw, turned);
     Ten z = test::random_target(draw, shape);
     z = reshape(permute(broadcast(x, wide), axes), shape);
-    CHECK(plain_of(z) == Plain{shape, turned.values});
+    CHECK(plain_of(z) == PlainArray{shape, turned.values});
 
     const Sizes order = random_order(draw, static_cast<int>(shape.size()));
-    const Plain twice = permuted({shape, turned.values}, order);
+    const PlainArray twice = permuted({shape, turned.values}, order);
     Ten w = test::random_target(draw, twice.shape);
     w = permute(reshape(y, shape), order);
     CHECK(plain_of(w) == twice);
@@ -140,20 +142,20 @@ TEST_CASE("permute, broadcast and reshape agree with loops over indices" * test:
 TEST_CASE("strided slices are read and written, however they overlap" * test::many_exchanges()) {
   Draw draw(2);
   for (int trial = 0; trial < test::repeats(150); ++trial) {
-    Plain plain = Plain::random(draw, trial % 100 == 0 ? Sizes{131, 311} : test::random_shape(draw));
+    PlainArray plain = PlainArray::random(draw, trial % 100 == 0 ? Sizes{131, 311} : test::random_shape(draw));
     Ten x = randomly_placed(draw, plain);
     Sizes counts = plain.shape;
     for (std::int64_t& count : counts) count -= draw.below(static_cast<int>(count * 2 / 3 + 1));
     const Pick from(draw, plain.shape, counts), to(draw, plain.shape, counts);
     CAPTURE(trial);
 
-    Plain part = Plain::of(counts, [&](const Sizes& index) { return from.in(plain, index); });
+    PlainArray part = PlainArray::of(counts, [&](const Sizes& index) { return from.in(plain, index); });
     Ten y = test::random_target(draw, counts);
     y = from.in(x);
     CHECK(plain_of(y) == part);
 
     to.in(x) += from.in(x);
-    Plain::of(counts, [&](const Sizes& index) { return to.in(plain, index) += part[index]; });
+    PlainArray::of(counts, [&](const Sizes& index) { return to.in(plain, index) += part[index]; });
     CHECK(plain_of(x) == plain);
   }
 }
@@ -162,9 +164,9 @@ TEST_CASE("a tensor may have 64 axes") {
   Draw draw(3);
   Sizes shape(64, 1);
   for (int k = 0; k < 11; ++k) shape[6 * k] = 2;
-  const Plain plain = Plain::random(draw, shape);
+  const PlainArray plain = PlainArray::random(draw, shape);
   const Sizes axes = random_order(draw, 64);
-  const Plain turned = permuted(plain, axes);
+  const PlainArray turned = permuted(plain, axes);
   Ten y(weft::Extents<weft::dynamic>(turned.shape));
   y = permute(tensor_of(plain), axes);
   CHECK(plain_of(y) == turned);
@@ -223,10 +225,10 @@ TEST_CASE("bad extents, axes and slices are refused") {
 }
 
 /// `combine(total, entry)` along the axis, in long double.
-Plain folded(Plain x, int axis, long double start, long double (*combine)(long double, long double)) {
+PlainArray folded(PlainArray x, int axis, long double start, long double (*combine)(long double, long double)) {
   Sizes shape = x.shape;
   shape.erase(shape.begin() + axis);
-  return Plain::of(shape, [&](Sizes index) {
+  return PlainArray::of(shape, [&](Sizes index) {
     long double total = start;
     for (index.insert(index.begin() + axis, 0); index[axis] < x.shape[axis]; ++index[axis]) {
       total = combine(total, x[index]);
@@ -235,7 +237,7 @@ Plain folded(Plain x, int axis, long double start, long double (*combine)(long d
   });
 }
 
-bool is_near(const Plain& found, const Plain& expected, double tolerance) {
+bool is_near(const PlainArray& found, const PlainArray& expected, double tolerance) {
   return found.shape == expected.shape && std::ranges::equal(found.values, expected.values, [&](double a, double b) {
            return std::abs(a - b) <= tolerance;
          });
@@ -246,18 +248,18 @@ TEST_CASE("reductions along each axis" * test::many_exchanges()) {
   const Sizes large[] = {{2, 4100}, {9001, 9}, {2, 70, 2061}};
   Draw draw(4);
   for (int trial = 0; trial < 3 + test::repeats(30); ++trial) {
-    const Plain plain = Plain::random(draw, trial < 3 ? large[trial] : test::random_shape(draw, 2));
+    const PlainArray plain = PlainArray::random(draw, trial < 3 ? large[trial] : test::random_shape(draw, 2));
     const Ten x = randomly_placed(draw, plain);
     for (int axis = 0; axis < x.order(); ++axis) {
       CAPTURE(trial);
       CAPTURE(axis);
       const double tolerance = 1e-15 * static_cast<double>(x.extent(axis));
-      const Plain sums = folded(plain, axis, 0, [](long double a, long double b) { return a + b; });
+      const PlainArray sums = folded(plain, axis, 0, [](long double a, long double b) { return a + b; });
       Ten y = test::random_target(draw, sums.shape);
       y = sum(x, axis);
       CHECK(is_near(plain_of(y), sums, tolerance));
 
-      Plain norms = folded(plain, axis, 0, [](long double a, long double b) { return a + b * b; });
+      PlainArray norms = folded(plain, axis, 0, [](long double a, long double b) { return a + b * b; });
       for (double& value : norms.values) value = std::sqrt(value) * 0x1p900;
       y = norm(0x1p900 * x, axis);
       CHECK(is_near(plain_of(y), norms, tolerance * 0x1p900));
@@ -300,8 +302,8 @@ TEST_CASE("cdist is accurate for close points") {
   for (const Sizes& sizes : {Sizes{13, 131, 5}, Sizes{1, 3, 40}, Sizes{2, 0, 3}, Sizes{3, 2, 0}}) {
     const std::int64_t rows = sizes[0], cols = sizes[1], dimensions = sizes[2];
     const auto near = [&](const Sizes&) { return 1e9 + draw.real(); };
-    Plain x = Plain::of({rows, dimensions}, near), y = Plain::of({cols, dimensions}, near);
-    const Plain expected = Plain::of({rows, cols}, [&](const Sizes& at) {
+    PlainArray x = PlainArray::of({rows, dimensions}, near), y = PlainArray::of({cols, dimensions}, near);
+    const PlainArray expected = PlainArray::of({rows, cols}, [&](const Sizes& at) {
       long double distance = 0;
       for (std::int64_t k = 0; k < dimensions; ++k) distance = std::hypot(distance, x[{at[0], k}] - y[{at[1], k}]);
       return static_cast<double>(distance);

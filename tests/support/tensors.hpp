@@ -13,15 +13,15 @@ namespace test {
 using Sizes = std::vector<std::int64_t>;
 using Ten = weft::Tensor<double, B, D>;
 
-struct Plain {
+struct PlainArray {
   Sizes shape;
   Values values;
 
   int order() const { return static_cast<int>(shape.size()); }
 
   /// `entry(index)` for each index, row by row.
-  static Plain of(const Sizes& shape, const std::function<double(const Sizes&)>& entry) {
-    Plain plain{shape, Values(std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies<>()))};
+  static PlainArray of(const Sizes& shape, const std::function<double(const Sizes&)>& entry) {
+    PlainArray plain{shape, Values(std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies<>()))};
     Sizes index(shape.size());
     for (double& value : plain.values) {
       value = entry(index);
@@ -30,7 +30,7 @@ struct Plain {
     return plain;
   }
 
-  static Plain random(Draw& draw, const Sizes& shape) {
+  static PlainArray random(Draw& draw, const Sizes& shape) {
     return of(shape, [&](const Sizes&) { return draw.real(); });
   }
 
@@ -40,7 +40,7 @@ struct Plain {
     return values[position];
   }
 
-  friend bool operator==(const Plain&, const Plain&) = default;
+  friend bool operator==(const PlainArray&, const PlainArray&) = default;
 };
 
 /// Many extents are 1, and a few 0.
@@ -59,18 +59,18 @@ inline weft::Map random_map(Draw& draw, int order) {
   return map;
 }
 
-inline Ten tensor_of(const Plain& plain, const weft::Map& map = {}) {
+inline Ten tensor_of(const PlainArray& plain, const weft::Map& map = {}) {
   return {{weft::Extents<weft::dynamic>(plain.shape), B{}, map}, plain.values};
 }
 
 /// Empty, or else with the shape and a map of its own.
 inline Ten random_target(Draw& draw, const Sizes& shape) {
   if (draw.below(3) == 0) return {};
-  const Plain junk = Plain::random(draw, shape);
+  const PlainArray junk = PlainArray::random(draw, shape);
   return tensor_of(junk, random_map(draw, junk.order()));
 }
 
-inline Plain plain_of(const Ten& tensor) {
+inline PlainArray plain_of(const Ten& tensor) {
   const std::span<const std::int64_t> shape = tensor.space().extents();
   return {{shape.begin(), shape.end()}, to_host(tensor)};
 }
