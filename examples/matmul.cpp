@@ -24,12 +24,10 @@ Times the product of a square matrix A with a matrix B, and checks every entry o
   --cols N       of B and C, on all ranks together (default: as many as rows)
 )";
 
-using Bytes = weft::Precision<std::int8_t, std::int32_t>;
-
 template <class P, class Backend>
 int multiply(std::int64_t rows, std::int64_t cols) {
   using weft::Map;
-  constexpr bool is_integer = std::is_same_v<P, Bytes>;
+  constexpr bool is_integer = std::is_integral_v<P>;
   using Matrix = weft::Matrix<P, Backend, D>;
   const D everywhere(Map::replicated()), by_columns(Map{Map::whole(), Map::block()});
   Matrix A(rows, rows, Backend{}, everywhere), B(rows, cols, Backend{}, by_columns);
@@ -42,8 +40,8 @@ int multiply(std::int64_t rows, std::int64_t cols) {
   B = weft::cast<P>(weft::multiply(broadcast(reshape(signs, {rows, 1}), {rows, cols}), levels));
 
   // The mean, which makes C equal to the levels. Within A, 1 / rows would be too small for 8 bits.
-  const auto scale = static_cast<weft::real_t<Matrix>>(is_integer ? 1 : 1 / static_cast<double>(rows));
-  const auto product = [&] { C = scale * A * B; };
+  const auto scale = static_cast<weft::real_t<decltype(C)>>(is_integer ? 1 : 1 / static_cast<double>(rows));
+  const auto product = [&] { C = scale * (A * B); };
   product();  // loads the library's kernels
   const double seconds = on_slowest_rank(seconds_of(Backend{}, product));
   const double flops = (std::is_convertible_v<weft::value_t<Matrix>, double> ? 2 : 8) *
@@ -68,7 +66,7 @@ int run_command(Arguments& arguments) {
   return with_precision_and_backend(arguments, body, Choice<double>{"fp64"}, Choice<float>{"fp32"},
                                     Choice<weft::Precision<float, weft::tf32>>{"tf32"}, Choice<weft::float16>{"fp16"},
                                     Choice<weft::bfloat16>{"bf16"}, Choice<weft::float8_e4m3>{"fp8"},
-                                    Choice<Bytes>{"int8"}, Choice<std::complex<double>>{"complex-fp64"},
+                                    Choice<std::int8_t>{"int8"}, Choice<std::complex<double>>{"complex-fp64"},
                                     Choice<weft::complex<weft::float16>>{"complex-fp16"});
 }
 

@@ -46,7 +46,6 @@ void print_row(const char* name, double tolerance, const Peer& peer = {}) {
 int main() try {
   using namespace bench;
   using std::complex;
-  using weft::Precision;
   std::cout << "Gflop/s, and the speed-up over BLAS where it has the type.\n\n" << std::flush;
   print_product_heading({2048, 512, 64, 1e9});
   print_row<double>("`double`", 1e-14, call_blas<double, cblas_dgemm, cblas_dgemv>);
@@ -55,8 +54,8 @@ int main() try {
   print_row<weft::bfloat16>("`bfloat16`", 1e-2);
   print_row<weft::float8_e4m3, weft::bfloat16>("`float8_e4m3`", 0.1);
   print_row<weft::float8_e5m2, weft::bfloat16>("`float8_e5m2`", 0.2);
-  print_row<Precision<std::int8_t, std::int32_t>, std::int32_t>("`int8_t`", 0);
-  print_row<Precision<std::int16_t, std::int32_t>, std::int32_t>("`int16_t`", 0);
+  print_row<std::int8_t, std::int32_t>("`int8_t`", 0);
+  print_row<std::int16_t, std::int32_t>("`int16_t`", 0);
   print_row<std::int32_t>("`int32_t`", 0);
   print_row<complex<double>>("complex `double`", 1e-14, call_blas<complex<double>, cblas_zgemm, cblas_zgemv>);
   print_row<complex<float>>("complex `float`", 1e-5, call_blas<complex<float>, cblas_cgemm, cblas_cgemv>);

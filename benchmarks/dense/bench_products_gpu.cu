@@ -54,9 +54,8 @@ int main() try {
   print_row<weft::float8_e4m3, weft::bfloat16>("`float8_e4m3`", 0.1,
                                                cublas.peer<float>(CUDA_R_8F_E4M3, CUDA_R_16BF, single));
   print_row<weft::float8_e5m2, weft::bfloat16>("`float8_e5m2`", 0.2);
-  print_row<Precision<std::int8_t, std::int32_t>, std::int32_t>(
-      "`int8_t`", 0, cublas.peer<int>(CUDA_R_8I, CUDA_R_32I, CUBLAS_COMPUTE_32I));
-  print_row<Precision<std::int16_t, std::int32_t>, std::int32_t>("`int16_t`", 0);
+  print_row<std::int8_t, std::int32_t>("`int8_t`", 0, cublas.peer<int>(CUDA_R_8I, CUDA_R_32I, CUBLAS_COMPUTE_32I));
+  print_row<std::int16_t, std::int32_t>("`int16_t`", 0);
   print_row<std::int32_t>("`int32_t`", 0);
   print_row<complex<double>>("complex `double`", 1e-14, cublas.peer<complex<double>>(CUDA_C_64F, CUDA_C_64F, twice));
   print_row<complex<float>>("complex `float`", 1e-5, cublas.peer<complex<float>>(CUDA_C_32F, CUDA_C_32F, single));

@@ -138,7 +138,7 @@ class ProductRow {
     Array<Out, 2> C(c);
     const Array<Exact, 2> exact = double(alpha) * a * transpose(b) + double(beta) * c;
     return compare(
-        [&] { C = alpha * A * transpose(Bt) + beta * C; },
+        [&] { C = alpha * (A * transpose(Bt)) + beta * C; },
         {1, n, n, n, true, double(alpha), double(beta), A.local().data(), Bt.local().data(), C.local().data()},
         [&] { C = weft::cast<Out>(c); }, C, exact);
   }

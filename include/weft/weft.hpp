@@ -10,6 +10,7 @@
 #include "weft/dense/cdist.hpp"
 #include "weft/dense/operator_algebra.hpp"
 #include "weft/dense/product/lower.hpp"
+#include "weft/dense/product/operator.hpp"
 #include "weft/dense/take.hpp"
 #include "weft/dense/values.hpp"
 #include "weft/eval/axis_fold.hpp"

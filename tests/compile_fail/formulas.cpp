@@ -30,6 +30,10 @@ void use(Vec& x, const Vec& y, const weft::Vector<float>& narrow, const weft::Ve
 #ifdef FAULT_widened_integers  // error: a floating-point number never widens an integer array
   x = 0.5 * weft::iota(3);
 #endif
+#ifdef FAULT_named_axis_reduction  // error: a named expression would repeat its reduction
+  const auto totals = sum(weft::Matrix<double>(2, 3), 0);
+  x = totals;
+#endif
 #ifdef FAULT_star_between_vectors  // error: * between vectors is not entry-wise; use multiply() or dot()
   x = y * y;
 #endif

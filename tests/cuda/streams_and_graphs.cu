@@ -64,6 +64,22 @@ __global__ void fill_slowly(double* data, int count, double value) {
 
 }  // namespace
 
+TEST_CASE("graphs: a dense product is captured, and follows the Scalar that weighs it") {
+  using Half = test::Mat<weft::float16>;
+  const test::Stream stream;
+  Half A(512, 512, stream.backend), C(A.space());
+  weft::Scalar<float, weft::Cuda> weight(1, stream.backend);
+  A = 1;
+  const auto step = [&] { weft::fuse(into(weight) += 1, into(C) = weight * A * A); };
+  for (int k = 2; k < 20; ++k) {
+    step();
+    CHECK(min(C).value() == static_cast<float>(512 * k));
+  }
+  Graph graph(stream.backend.stream, step);
+  graph.launch();
+  CHECK(min(C).value() == 512 * 20);
+}
+
 TEST_CASE("a captured CG iteration is three kernels, and replays with the bits of the plain loop") {
   const test::Stream stream;
   const auto A = weft::laplacian<test::Csr<>>({70, 90}, stream.backend);

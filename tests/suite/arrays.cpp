@@ -42,7 +42,11 @@ TEST_CASE("assigning values from the host keeps the shape and the memory") {
 
   Mat M(2, 2);
   M = {{1, 2}, {3, 4}};
-  swap(M.row(0), M.row(1));
+  {
+    using std::swap;
+    auto top = M.row(0), bottom = M.row(1);
+    swap(top, bottom);
+  }
   CHECK(to_host(M) == Values{3, 4, 1, 2});
   CHECK_THROWS_AS((M = {{1, 2}}), Error);
 }

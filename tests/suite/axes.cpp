@@ -317,3 +317,12 @@ TEST_CASE("cdist is accurate for close points") {
 }
 
 }  // namespace
+
+TEST_CASE("axes: swapping two strided views exchanges their entries") {
+  test::Mat<> M{{1, 2}, {3, 4}};
+  auto left = M.slice_along(1, 0, 1), right = M.slice_along(1, 1, 2);
+  using std::swap;
+  swap(left, right);
+  CHECK(weft::to_host(M) == std::vector<double>{2, 1, 4, 3});
+  static_assert(std::is_same_v<decltype(eval(sum(test::Mat<weft::float16>(), 0))), test::Vec<float>>);
+}

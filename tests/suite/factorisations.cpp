@@ -466,3 +466,9 @@ TEST_CASE("entries that are not finite and shapes that do not fit are refused") 
 }
 
 }  // namespace
+
+TEST_CASE("eigh is not scaled by the triangle that it ignores") {
+  const auto values = weft::to_host(eigh(test::Mat<>{{2e-20, 1e308}, {1e-20, 2e-20}}).values);
+  CHECK(values[0] * 1e20 == doctest::Approx(1).epsilon(1e-14));
+  CHECK(values[1] * 1e20 == doctest::Approx(3).epsilon(1e-14));
+}

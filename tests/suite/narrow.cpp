@@ -231,3 +231,9 @@ TEST_CASE("narrow: CG on float16 values reaches the accuracy of its float vector
 }
 
 }  // namespace
+
+TEST_CASE("narrow: a number that becomes an integer is cut towards zero and saturates, unless it is rounded first") {
+  const test::Vec<float> x{1.7F, -2.5F, 200, -1e10F, std::numeric_limits<float>::quiet_NaN()};
+  CHECK(weft::to_host(weft::cast<std::int8_t>(x)) == std::vector<std::int8_t>{1, -2, 127, -128, 0});
+  CHECK(weft::to_host(weft::cast<std::int8_t>(round(x))) == std::vector<std::int8_t>{2, -2, 127, -128, 0});
+}

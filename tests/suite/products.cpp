@@ -28,7 +28,7 @@ bool matches(const A& array, const Plain& expected) {
   return test::distance(test::numbers_in(array), expected) < 1e-13;
 }
 
-Map random_map(test::Draw& draw, int rows) {
+Map matrix_map(test::Draw& draw, int rows) {
   const Map maps[] = {Map(),
                       Map{Map::whole(), Map::block()},
                       Map{Map::block(), Map::block()},
@@ -52,10 +52,10 @@ TEST_CASE("products: any shapes and any maps" * test::many_exchanges()) {
     CAPTURE(trial);
     const int m = extent(), n = extent(), k = extent();
     const Plain a = real_plain(draw, m, k), b = real_plain(draw, k, n), c = real_plain(draw, m, n);
-    const Mat A = matrix(a, random_map(draw, m)), At = matrix(a.transposed(), random_map(draw, k));
-    const Mat B = matrix(b, random_map(draw, k)), Bt = matrix(b.transposed(), random_map(draw, n));
-    const Mat other = matrix(c, random_map(draw, m));
-    Mat C = matrix(c, random_map(draw, m));
+    const Mat A = matrix(a, matrix_map(draw, m)), At = matrix(a.transposed(), matrix_map(draw, k));
+    const Mat B = matrix(b, matrix_map(draw, k)), Bt = matrix(b.transposed(), matrix_map(draw, n));
+    const Mat other = matrix(c, matrix_map(draw, m));
+    Mat C = matrix(c, matrix_map(draw, m));
     C = 2.0 * A * transpose(Bt) + 0.5 * C;
     CHECK(matches(C, 2 * (a * b) + 0.5 * c));
     C = other - transpose(At) * B;
@@ -102,8 +102,8 @@ TEST_CASE("products: within formulas, with Scalars, on views and onto their own 
   Mat A = matrix(a), B = matrix(b), C;
   Vec X = column(x), Y;
   const weft::Scalar<double, test::B> three = 3.0;
-  const auto cost = test::cost_of([&] { weft::fuse(into(C) = A + B, into(C) -= -(C * B) / three); });
-  CHECK(matches(C, a + b + 1 / 3.0 * ((a + b) * b)));
+  const auto cost = test::cost_of([&] { weft::fuse(into(C) = A + B, into(C) -= -(C * B) * three); });
+  CHECK(matches(C, a + b + 3 * ((a + b) * b)));
   CHECK(cost.waits == 0);
   CHECK(matches(Mat(transpose((A + B) * B) + A), ((a + b) * b).transposed() + a));
 
@@ -119,6 +119,19 @@ TEST_CASE("products: within formulas, with Scalars, on views and onto their own 
   CHECK(matches(X = A * X, a * x));
   CHECK(matches(B = A * B, a * b));
   CHECK(matches(A = A * A, a * a));
+}
+
+TEST_CASE("products: a factor that is divided to stay in range does") {
+  const Mat X{{3e200, 0}, {0, 4e200}};
+  CHECK(matches(Mat((X / 5e200) * (X / 5e200)), Plain{2, 2, {0.36, 0, 0, 0.64}}));
+}
+
+TEST_CASE("products: a dense matrix as the operator of a solver" * test::many_exchanges()) {
+  const auto A = make_operator(Mat{{1, 0}, {1, 1}, {1, 2}});
+  Vec x(A.domain());
+  CHECK(matches(Vec(adjoint(A) * Vec{1, 2, 4}), Plain{2, 1, {7, 10}}));
+  x = {2, 3};
+  CHECK(matches(Vec(A * x), Plain{3, 1, {2, 5, 8}}));
 }
 
 TEST_CASE("products: slices are factors, which one process reads in place") {

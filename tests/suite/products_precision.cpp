@@ -66,21 +66,23 @@ void check_floating(double summed) {
   }
 }
 
-template <class P, class Out = P>
+template <class P>
 void check_integers() {
   using S = weft::value_t<test::Mat<P>>;
-  using Result = weft::value_t<test::Mat<Out>>;
+  using Result = std::int32_t;
   test::Draw draw(7);
   const auto drawn = [&](int count, bool is_extreme) {
     std::vector<S> values(count, std::numeric_limits<S>::min());
     for (S& value : values) value = static_cast<S>(is_extreme ? value + draw.below(2) : draw.below(1 << 30) * 7LL);
     return values;
   };
-  for (const auto [rows, cols, depth] : shapes) {
+  std::vector<Shape> all(std::begin(shapes), std::end(shapes));
+  all.push_back({2, 2, 140000});  // whose sums of bytes pass 2^31
+  for (const auto [rows, cols, depth] : all) {
     CAPTURE(depth);
     const auto a = drawn(rows * depth, depth > 1000), b = drawn(depth * cols, depth > 1000);
     std::vector<Result> expected(rows * cols, 5);
-    test::Mat<Out> C(rows, cols, expected);
+    test::Mat<Result> C(rows, cols, expected);
     for (int i = 0; i < rows * cols; ++i) {
       std::uint64_t sum = 5;
       for (int k = 0; k < depth; ++k) sum += std::int64_t{a[i / cols * depth + k]} * b[k * cols + i % cols];
@@ -108,7 +110,7 @@ TEST_CASE("products: narrow types sum in float and round once" * test::many_exch
 }
 
 TEST_CASE("products: integers are exact, and wrap around as their sums do" * test::many_exchanges()) {
-  check_integers<Precision<std::int8_t, std::int32_t>, std::int32_t>();
+  check_integers<std::int8_t>();
   check_integers<std::int32_t>();
 }
 
@@ -124,7 +126,9 @@ TEST_CASE("products: further types" * test::many_exchanges()) {
   check_floating<weft::float8_e5m2>(1e-5);
   check_floating<weft::complex<weft::bfloat16>>(1e-5);
   check_floating<weft::complex<weft::float8_e4m3>>(test::on_device ? 1e-3 : 2e-6);
-  check_integers<std::int8_t>();
+  check_integers<Precision<std::int8_t, std::int32_t>>();
   check_integers<std::int16_t>();
+  const test::Mat<std::int8_t> bytes{{100, 100}}, wrapped = bytes * transpose(bytes);
+  CHECK(weft::to_host(wrapped)[0] == 20000 % 256);
 }
 #endif

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <complex>
+#include <limits>
 #include <type_traits>
 
 #include "weft/core/complex.hpp"
@@ -93,15 +94,33 @@ using compute_t = kernel_t<typename PrecisionTraits<P>::compute>;
 template <class P>
 using not_narrow_t = std::conditional_t<Narrow<real_of<storage_t<P>>>, host_t<compute_t<P>>, P>;
 
+template <class T>
+inline constexpr T least_integer = std::numeric_limits<T>::min();
+template <class T>
+inline constexpr T greatest_integer = std::numeric_limits<T>::max();
+
+/// A `static_cast`, but defined where that is not: an integer saturates, and is zero for a NaN.
+template <class To, class From>
+WEFT_FN WEFT_INLINE constexpr To convert_real(From value) {
+  if constexpr (Integer<To> && Floating<From>) {
+    const auto wide = +value;
+    if (wide >= static_cast<decltype(wide)>(greatest_integer<To>)) return greatest_integer<To>;
+    if (wide > static_cast<decltype(wide)>(least_integer<To>)) return static_cast<To>(wide);
+    return wide <= 0 ? least_integer<To> : To{};
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
 /// Converts between the number types of kernels. Dropping an imaginary part does not compile.
 template <class To, class From>
 WEFT_FN WEFT_INLINE constexpr To convert(const From& value) {
   if constexpr (std::is_same_v<To, From>) {
     return value;
   } else if constexpr (Complex<To> && Complex<From>) {
-    return To(static_cast<real_of<To>>(value.real()), static_cast<real_of<To>>(value.imag()));
+    return To(convert_real<real_of<To>>(value.real()), convert_real<real_of<To>>(value.imag()));
   } else {
-    return To(static_cast<real_of<To>>(value));
+    return To(convert_real<real_of<To>>(value));
   }
 }
 

@@ -59,6 +59,21 @@ class StridedView {
   }
   // NOLINTEND(misc-unconventional-assign-operator, bugprone-unhandled-self-assignment)
 
+  // NOLINTBEGIN(performance-noexcept-swap, bugprone-exception-escape)
+  /// Exchanges the entries, as for a `View`.
+  friend void swap(const StridedView& a, const StridedView& b)
+    requires is_writable
+  {
+    A kept;
+    fuse(into(kept) = a, into(a) = b, into(b) = kept);
+  }
+  friend void swap(StridedView& a, StridedView& b)
+    requires is_writable
+  {
+    swap(std::as_const(a), std::as_const(b));
+  }
+  // NOLINTEND(performance-noexcept-swap, bugprone-exception-escape)
+
   int order() const { return extents_.order(); }
   std::int64_t size() const { return extents_.size(); }
   std::int64_t rows() const { return extents_[0]; }

@@ -134,6 +134,12 @@ class View : public detail::ShapedLike<A> {
     Owner kept;
     fuse(into(kept) = a, into(a) = b, into(b) = kept);
   }
+  /// Or `std::swap` would be the better match for two variables.
+  friend void swap(View& a, View& b)  // NOLINT(performance-noexcept-swap, bugprone-exception-escape)
+    requires is_writable
+  {
+    swap(std::as_const(a), std::as_const(b));
+  }
 
   /// Copies each entry of the overlap from its owner. The overlap is a cache, so a constant view may refresh it too.
   void sync() const {

@@ -15,6 +15,7 @@ namespace weft::detail {
 struct LabelledAxis {
   int label;
   std::int64_t extent;
+  friend bool operator==(const LabelledAxis&, const LabelledAxis&) = default;
 };
 
 struct LabelledGrid {

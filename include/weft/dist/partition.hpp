@@ -199,7 +199,8 @@ class Partition : public std::enable_shared_from_this<Partition> {
     return std::make_shared<Partition>(placing_, std::move(grid));
   }
 
-  mutable std::vector<std::shared_ptr<Cached>> cache;  ///< most recently used last
+  mutable std::vector<std::shared_ptr<Cached>> cache;      ///< of moves, the most recently used last
+  mutable std::vector<std::shared_ptr<Cached>> divisions;  ///< of the products whose left factor has this
 
  private:
   Pointer with_default_map(RankGrid grid) const {

@@ -76,7 +76,8 @@ struct AxisReduction {
   template <class Arg>
   struct Result {
     using Value = decltype(Finish{}(Each{}(std::declval<compute_of<Arg>>())));
-    using type = typename DerivedTraits<Value, rank_of<Arg> == dynamic ? dynamic : rank_of<Arg> - 1, Arg>::type;
+    using type = Traits<host_t<Value>, rank_of<Arg> == dynamic ? dynamic : rank_of<Arg> - 1, backend_of<Arg>,
+                        typename traits_of<Arg>::distribution, typing_of<Arg>, true>;
   };
 };
 

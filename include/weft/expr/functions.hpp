@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <type_traits>
 #include <utility>
 
@@ -77,6 +78,7 @@ WEFT_UNARY(operator-, Negate, "-", static_cast<A>(-a))
 WEFT_UNARY(operator!, Not, "!", a == A(0))
 WEFT_UNARY(abs, Abs, "abs", math::abs(a))
 WEFT_UNARY(imag, Imag, "imag", math::imag(a))
+WEFT_UNARY(round, Round, "round", std::rint(ordered(floating(a))))
 WEFT_UNARY(sqrt, Sqrt, "sqrt", math::sqrt(floating(a)))
 WEFT_UNARY(exp, Exp, "exp", math::exp(floating(a)))
 WEFT_UNARY(log, Log, "log", math::log(floating(a)))

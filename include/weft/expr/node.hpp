@@ -84,10 +84,20 @@ struct DenseProduct {
     static_assert(most > 1, "weft: * between vectors is not entry-wise; use multiply() or dot()");
     static_assert(least == 2 || most == 2 || least == most,
                   "weft: a batch of matrices multiplies a matrix, or a batch with as many axes");
-    using T = complex_if<typename Promotion<Left, Right>::type, compute_of<Left>, compute_of<Right>>;
-    using type = typename DerivedTraits<T, least == 1 ? 1 : most, Left, Right>::type;
+    // Short integers are summed in 32 bits, as the hardware does.
+    using Real = decltype(+std::declval<typename Promotion<Left, Right>::type>());
+    using T = complex_if<Real, compute_of<Left>, compute_of<Right>>;
+    using Derived = typename DerivedTraits<T, least == 1 ? 1 : most, Left, Right>::type;
+    using type =
+        Traits<std::conditional_t<Floating<T>, typename Derived::precision, host_t<T>>, Derived::rank,
+               typename Derived::backend, typename Derived::distribution, Derived::typing, Derived::has_reduction>;
   };
 };
+
+template <class E>
+inline constexpr bool is_dense_product = false;
+template <class Left, class Right>
+inline constexpr bool is_dense_product<Node<DenseProduct, Left, Right>> = true;
 
 struct Transposition {
   template <class Arg>

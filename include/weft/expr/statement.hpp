@@ -28,7 +28,7 @@ struct [[nodiscard("a statement does nothing until it is passed to weft::fuse")]
   static_assert(Complex<To> || !Complex<From>,
                 "weft: a complex value does not become real by itself; use real(), imag() or abs()");
   static_assert(typing_of<Source> != Typing::array || std::is_same_v<real_of<To>, real_of<From>> ||
-                    (Floating<To> && !Floating<From>),
+                    (!Floating<From> && (Floating<To> || is_dense_product<Source>)),
                 "weft: the two sides of the assignment have different precisions; use cast<P>() or a Precision");
   static_assert(rank_of<Source> > 0 || Floating<To> || !Floating<From>,
                 "weft: a floating-point number does not become an integer by itself; use a cast");

@@ -28,6 +28,10 @@ constexpr cudaDataType blas_type() {
   return std::is_same_v<R, float8_e4m3> ? CUDA_R_8F_E4M3 : CUDA_R_8F_E5M2;
 }
 
+struct Nothing {
+  WEFT_FN void operator()(std::int64_t) const {}
+};
+
 /// A `BlasCall` in the terms of cuBLAS, which is column-major and so computes cᵀ = b aᵀ.
 struct CublasGemm {
   struct Matrix {
@@ -193,6 +197,8 @@ struct Blas<Cuda> {
         has_cells,
         compute};
     const gpu::OnDevice scope(backend.device);
+    // The pass that writes the weights lets the next kernel start early, and one of cuBLAS might read them at once.
+    if (has_cells) gpu::for_each(backend, 1, gpu::Nothing{});
     // A workspace for each stream makes results repeat, and lets the call be captured into a graph.
     const Buffer<std::byte> workspace(gpu::allocate(backend, CublasGemm::workspace_bytes));
     cublasHandle_t handle = gpu::blas_handle(backend);

@@ -58,7 +58,7 @@ class BlockedGemm {
     if constexpr (!Floating<T>) {
       constexpr int in_float = std::is_signed_v<real_of<SA>> && std::is_signed_v<real_of<SB>> ? 1024 : 256;
       const std::int64_t products = std::is_same_v<real_of<Sum>, float> ? in_float : Integer<Sum> ? 1 << 16 : 1 << 20;
-      if (!std::is_same_v<Sum, T>) most.depth = std::min(most.depth, Complex<T> ? products / 2 : products);
+      most.depth = std::min(most.depth, Complex<T> ? products / 2 : products);
     }
     const auto evenly = [](std::int64_t extent, std::int64_t limit) {
       return extent <= limit ? extent
@@ -104,7 +104,7 @@ class BlockedGemm {
   bool writes_result() const {
     const auto& [shape, a, b, c, alpha, beta, allows_tf32] = gemm_;
     if (!can_write || (rounds() > 1 && (!std::is_same_v<SC, T> || alpha.cell != nullptr))) return false;
-    if (Integer<T> && !(alpha.is(1) && (beta.is(0) || beta.is(1)))) return false;
+    if (Integer<T> && !(rounds() == 1 && alpha.is(1) && (beta.is(0) || beta.is(1)))) return false;
     return (shape.cols == 1 || c.col_pitch == 1) && fits(c.data, shape.rows, shape.cols, c.row_pitch, c.batch_pitch);
   }
 

@@ -23,7 +23,13 @@ WEFT_FN WEFT_INLINE total_t<T> as_total(Sum sum) {
   if constexpr (Floating<T>) {
     return convert<T>(sum);
   } else {
-    return convert<total_t<T>>(convert<complex_if<std::int64_t, T>>(sum));
+    // A sum of limbs is in range, and so needs none of the care that `convert` takes.
+    const auto wrapped = [](auto part) { return static_cast<std::uint64_t>(static_cast<std::int64_t>(part)); };
+    if constexpr (Complex<T>) {
+      return {wrapped(math::real(sum)), wrapped(math::imag(sum))};
+    } else {
+      return wrapped(sum);
+    }
   }
 }
 

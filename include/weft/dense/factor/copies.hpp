@@ -43,10 +43,14 @@ template <class T, class S>
 struct GradeOfEntry {
   const S* data;
   std::int64_t stride;
+  std::int64_t order = 0;  ///< unless zero, of a Hermitian matrix, whose finite parts count only in the lower triangle
 
   WEFT_FN WEFT_INLINE std::int64_t operator()(std::int64_t k) const {
     const T value = convert<T>(data[k * stride]);
-    return math::max(Grade::of(math::real(value), k), Grade::of(math::imag(value), k));
+    const std::int64_t real = Grade::of(math::real(value), k), both = math::max(real, Grade::of(math::imag(value), k));
+    if (order == 0 || both > Grade::highest_finite) return both;
+    const std::int64_t below = k / order - k % order;
+    return below > 0 ? both : below == 0 ? real : 0;
   }
 };
 

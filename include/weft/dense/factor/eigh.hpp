@@ -20,7 +20,7 @@ namespace detail::factor {
 template <class T, Backend B, class S>
 void eigh_whole(const B& backend, Entries<const S> A, Entries<real_of<S>> values, Entries<S> vectors) {
   Job<T, B> job("eigh", backend);
-  Panel<T> panel = job.load(A, job.screen_and_scale(A).keeping(Keep::lower));
+  Panel<T> panel = job.load(A, job.screen_and_scale(A, Keep::lower));
   Panel<real_of<T>> found(backend, A.rows, 1);
   Lapack<B>::eigh(backend, panel, found, job.code());
   const Buffer<T> phases = leading_phases(backend, entries_of(panel).transposed());

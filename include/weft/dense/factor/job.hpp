@@ -25,18 +25,19 @@ class Job {
   /// Looks at the matrix or, the second time, at the right-hand side, which is row-major. With these changes, a library
   /// gets zeros in place of an operand that is not finite, on which it might never end.
   template <class S>
-  Changes<T> screen(Entries<const S> operand) {
+  Changes<T> screen(Entries<const S> operand, Keep keep = Keep::all) {
     std::int64_t* const grade = findings()->grades + operands_;
     widths_[operands_++] = operand.cols;
-    queue_reduction<Max>(backend_, operand.rows * operand.cols, GradeOfEntry<T, S>{operand.data, operand.column_step},
+    queue_reduction<Max>(backend_, operand.rows * operand.cols,
+                         GradeOfEntry<T, S>{operand.data, operand.column_step, keep == Keep::lower ? operand.rows : 0},
                          grade);
     return {.grade = grade};
   }
 
   /// The same, and the largest entry comes near 1, so that no library's squares overflow or vanish.
   template <class S>
-  Changes<T> screen_and_scale(Entries<const S> matrix) {
-    return {.grade = screen(matrix).grade, .scaling = -1};
+  Changes<T> screen_and_scale(Entries<const S> matrix, Keep keep = Keep::all) {
+    return {.keep = keep, .grade = screen(matrix, keep).grade, .scaling = -1};
   }
 
   /// Undoes that scaling.

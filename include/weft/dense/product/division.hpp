@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -90,6 +92,64 @@ WEFT_COLD inline Partition::Pointer natural_result(const ProductOperands& operan
     least = bytes;
   }
   return best;
+}
+
+/// Choosing takes many small allocations, so the left factor's partition remembers its last few choices.
+class ChosenDivision final : public Partition::Cached {
+ public:
+  WEFT_COLD ChosenDivision(const ProductOperands& operands, const Partition* target, std::int64_t width,
+                           std::int64_t sum_width)
+      : operands_(operands),
+        widths_{width, sum_width},
+        right_(grid_of(operands.right.array.partition)),
+        target_(grid_of(target)) {
+    if (target == nullptr) {
+      result = natural_result(operands, width);
+    } else {
+      division = cheapest_division(operands, *target, width, sum_width);
+    }
+  }
+
+  bool serves(const ProductOperands& operands, const Partition* target, std::int64_t width,
+              std::int64_t sum_width) const {
+    const auto is_like = [](const DenseFactor& a, const DenseFactor& b) {
+      return a.array.width.bytes == b.array.width.bytes && std::ranges::equal(a.axes.list(), b.axes.list());
+    };
+    const auto has = [](const Partition* partition, const std::optional<RankGrid>& grid) {
+      return partition != nullptr ? partition->grid() == grid : !grid;
+    };
+    return widths_ == std::pair(width, sum_width) && is_like(operands.left, operands_.left) &&
+           is_like(operands.right, operands_.right) && has(operands.right.array.partition, right_) &&
+           has(target, target_);
+  }
+
+  Division division;          ///< for a target
+  Partition::Pointer result;  ///< without one, the `natural_result`
+
+ private:
+  static std::optional<RankGrid> grid_of(const Partition* partition) {
+    return partition != nullptr ? std::optional(partition->grid()) : std::nullopt;
+  }
+
+  ProductOperands operands_;  ///< for their axes and widths alone
+  std::pair<std::int64_t, std::int64_t> widths_;
+  std::optional<RankGrid> right_, target_;
+};
+
+WEFT_NOINLINE inline std::shared_ptr<const ChosenDivision> division_for(const ProductOperands& operands,
+                                                                        const Partition* target, std::int64_t width,
+                                                                        std::int64_t sum_width) {
+  constexpr std::size_t most_kept = 8;
+  std::vector<std::shared_ptr<Partition::Cached>> unkept;
+  auto& kept = operands.left.array.partition != nullptr ? operands.left.array.partition->divisions : unkept;
+  for (const auto& each : kept) {
+    auto known = std::static_pointer_cast<const ChosenDivision>(each);
+    if (known->serves(operands, target, width, sum_width)) return known;
+  }
+  auto chosen = std::make_shared<ChosenDivision>(operands, target, width, sum_width);
+  if (kept.size() == most_kept) kept.erase(kept.begin());
+  kept.push_back(chosen);
+  return chosen;
 }
 
 }  // namespace weft::detail

@@ -53,10 +53,9 @@ template <class S, class T, class E, class Sign, class Beta, class B>
 auto lower_product(const E& scaled, const Sign& sign, const Beta& beta, Evaluation<B>& evaluation) {
   const auto outer = without_scale<T>(scaled, sign);
   const auto l = without_scale<T>(at<0>(outer.rest.args), outer.scale);
-  const auto r = without_scale<T>(at<1>(outer.rest.args), l.scale);
-  const auto weights = lower_weights<T>(r.scale, beta, evaluation);
+  const auto weights = lower_weights<T>(l.scale, beta, evaluation);
   const auto left = lower_factor<T>(l.rest, evaluation);
-  const auto right = lower_factor<T>(r.rest, evaluation);
+  const auto right = lower_factor<T>(at<1>(outer.rest.args), evaluation);
   const ProductOperands operands =
       product_of(left.labelled(row_label), right.labelled(col_label), left.shape(), right.shape());
   std::array<std::int64_t, static_cast<std::size_t>(rank_of<E>)> sizes{};
@@ -66,22 +65,18 @@ auto lower_product(const E& scaled, const Sign& sign, const Beta& beta, Evaluati
   Partition::Pointer range;
   if constexpr (may_spread<E>) {
     if (is_several(evaluation.team())) {
-      if (extents.size() > 0) range = natural_result(operands, sizeof(S));
+      if (extents.size() > 0) range = division_for(operands, nullptr, sizeof(S), sizeof(S))->result;
       if (!range) range = even_partition(evaluation.shared_team(), extents);
     }
   }
-  constexpr bool allows_tf32 = uses_tf32<precision_of<decltype(l.rest)>> || uses_tf32<precision_of<decltype(r.rest)>>;
+  constexpr bool allows_tf32 =
+      uses_tf32<precision_of<decltype(l.rest)>> || uses_tf32<precision_of<decltype(at<1>(outer.rest.args))>>;
   using Routine =
       ProductRoutine<T, typename decltype(left)::stored, typename decltype(right)::stored, S, may_spread<E>>;
   const Routine routine{operands, weights.term[0], weights.term[1], allows_tf32, std::nullopt, range};
   return lowered(weights.steps + left.steps + right.steps,
                  RoutineStep<S, Routine>{routine, extents.size(), range.get()}, extents);
 }
-
-template <class E>
-inline constexpr bool is_dense_product = false;
-template <class Left, class Right>
-inline constexpr bool is_dense_product<Node<DenseProduct, Left, Right>> = true;
 
 template <class E, class T>
 concept ScaledProduct = is_dense_product<unscaled_t<T, E>> && std::is_same_v<compute_of<E>, T>;

@@ -68,7 +68,8 @@ struct ProductRoutine {
     ProductOperands placed = operands;
     const Partition::Pointer everywhere[] = {place(placed.left, *result.partition),
                                              place(placed.right, *result.partition)};
-    const Division division = cheapest_division(placed, *result.partition, sizeof(SC), sizeof(T));
+    const auto chosen = division_for(placed, result.partition, sizeof(SC), sizeof(T));
+    const Division& division = chosen->division;
     const std::int64_t step = panel_depth(workshop, placed, division);
     // Only a result that is as precise as the sums can collect them.
     if (!division.shares && (step >= operands.depth() || (std::is_same_v<SC, T> && alpha.cell == nullptr))) {

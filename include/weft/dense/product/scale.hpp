@@ -4,7 +4,8 @@
 
 #include "weft/expr/functions.hpp"
 
-/// Takes the numbers out of a formula such as `-alpha * A / 2`, since a product can apply them for nothing.
+/// Takes the numbers out of a formula such as `-alpha * A`, since a product can apply them for nothing. Divisors
+/// stay: their reciprocals would be rounded, and a factor is often divided to keep its products in range.
 namespace weft::detail {
 
 template <class Scale, class Rest>
@@ -40,16 +41,6 @@ struct Scaling<T, Node<EntryWise<Times>, L, R>> {
   template <class Scale>
   static auto of(const Node<EntryWise<Times>, L, R>& e, const Scale& scale) {
     return without_scale<T>(at<1 - number>(e.args), map_entries(Times{}, scale, at<number>(e.args)));
-  }
-};
-
-template <Floating T, class L, class R>
-  requires(rank_of<L> > 0 && rank_of<R> == 0 && ComputesLike<L, T>)
-struct Scaling<T, Node<EntryWise<Divide>, L, R>> {
-  using rest = typename Scaling<T, L>::rest;
-  template <class Scale>
-  static auto of(const Node<EntryWise<Divide>, L, R>& e, const Scale& scale) {
-    return without_scale<T>(at<0>(e.args), map_entries(Divide{}, scale, at<1>(e.args)));
   }
 };
 

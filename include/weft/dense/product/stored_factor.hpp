@@ -67,7 +67,9 @@ inline constexpr bool has_matrix_strides<StridedLoad<T, S, Rank>> = Rank <= 3;
 template <class T, class E, class B>
 auto lower_factor(const E& e, Evaluation<B>& evaluation) {
   constexpr int rank = rank_of<E>;
-  const auto value = lower(with_real_type<real_of<T>>(e), Context<B>{evaluation});
+  const auto value =
+      lower(with_real_type<real_of<std::conditional_t<typing_of<E> == Typing::array, compute_of<E>, T>>>(e),
+            Context<B>{evaluation});
   using Term = decltype(value.term);
   using S = typename KeptAs<Term>::type;
   if constexpr (has_matrix_strides<Term> && !may_spread<E>) {
