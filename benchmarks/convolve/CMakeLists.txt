@@ -7,5 +7,5 @@ if(NOT TARGET weft::weft)
   add_subdirectory(../.. weft)
 endif()
 
-add_executable(bench_convolve_gpu bench_convolve_gpu.cu)
+add_executable(bench_convolve_gpu ${CMAKE_CURRENT_SOURCE_DIR}/bench_convolve_gpu.cu)
 target_link_libraries(bench_convolve_gpu PRIVATE weft::cuda weft::fft $<TARGET_NAME_IF_EXISTS:weft_warnings>)

@@ -19,7 +19,7 @@ struct Shape {
 };
 
 // Odd, aligned for tensor cores, a vector on either side, and deeper than a block of widened entries.
-constexpr Shape shapes[] = {{7, 5, 3}, {32, 16, 48}, {33, 1, 21}, {1, 18, 5}, {2, 3, 2100}, {3, 2, 0}};
+constexpr Shape shapes[] = {{7, 5, 3}, {32, 16, 48}, {33, 1, 75}, {1, 1030, 5}, {2, 3, 2100}, {3, 2, 0}};
 
 template <class P>
 test::Numbers numbers_in(const test::Mat<P>& matrix) {

@@ -32,7 +32,7 @@ void expand_as_one_block(const Cuda& b, Panel<T>& a, const Panel<T>& tau) {
                  CUBLAS_STOREV_COLUMNWISE, m, k, type<T>, a.data(), m, type<T>, tau.data(), type<T>, t.data(), k,
                  type<T>);
   adjoint_of_top(b, a, triangle);
-  const Theirs<T> one{1}, minus_one{-1};
+  const Theirs<T> one = number<T>(1), minus_one = number<T>(-1);
   const OnDevice scope(b.device);
   check(trmm(blas_handle(b), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, k, k,
              &minus_one, at(t), k, at(triangle), k, at(triangle), k),

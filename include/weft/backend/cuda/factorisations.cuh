@@ -90,7 +90,7 @@ struct Routines {
   template <class T>
   static void divide(const Cuda& b, const Panel<T>& l, Panel<T>& z) {
     constexpr auto trsm = one_for<T>(cublasStrsm_64, cublasDtrsm_64, cublasCtrsm_64, cublasZtrsm_64);
-    const Theirs<T> one{1};
+    const Theirs<T> one = solver::number<T>(1);
     const OnDevice scope(b.device);
     check(trsm(blas_handle(b), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, z.rows,
                z.cols, &one, at(l), l.rows, at(z), z.rows),

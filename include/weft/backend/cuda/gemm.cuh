@@ -11,6 +11,7 @@
 #include "weft/backend/cuda/algorithms.cuh"
 #include "weft/backend/cuda/blas_handle.cuh"
 #include "weft/backend/cuda/fill_matrices.cuh"
+#include "weft/backend/cuda/matrix_vector.cuh"
 
 namespace weft::detail {
 namespace gpu {
@@ -207,6 +208,17 @@ struct Blas<Cuda> {
     } else {
       gemm.run(handle, workspace.data());
     }
+  }
+
+  template <class T, class SM, class SX>
+  static constexpr bool has_vector_kernel =
+      !std::is_same_v<typename Types<T, SM, SX>::Left, SM> || !std::is_same_v<typename Types<T, SM, SX>::Right, SX>;
+
+  template <class T, class SM, class SX>
+  static std::int64_t multiply_vector(const Cuda& backend, const Matrices<const SM>& matrix,
+                                      const Matrices<const SX>& x, std::int64_t rows, std::int64_t depth,
+                                      Buffer<T>& sums) {
+    return gpu::multiply_vector(backend, matrix, x, rows, depth, sums);
   }
 
   template <class S, class F>

@@ -27,7 +27,7 @@ double distance_from_product(const Cuda& b, Panel<T>& c, cublasOperation_t on_x,
   constexpr const char* activity = "checking singular vectors";
   constexpr auto gemm = one_for<T>(cublasSgemm_64, cublasDgemm_64, cublasCgemm_64, cublasZgemm_64);
   constexpr auto nrm2 = one_for<T>(cublasSnrm2_64, cublasDnrm2_64, cublasScnrm2_64, cublasDznrm2_64);
-  const Theirs<T> one{1}, minus_one{-1};
+  const Theirs<T> one = number<T>(1), minus_one = number<T>(-1);
   const OnDevice scope(b.device);
   check(gemm(blas_handle(b), on_x, on_y, c.rows, c.cols, on_x == CUBLAS_OP_N ? x.cols : x.rows, &minus_one, at(x),
              x.rows, at(y), y.rows, &one, at(c), c.rows),

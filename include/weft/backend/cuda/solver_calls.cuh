@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <tuple>
@@ -17,6 +18,11 @@ inline constexpr cudaDataType type = one_for<T>(CUDA_R_32F, CUDA_R_64F, CUDA_C_3
 
 template <class T>
 using Theirs = decltype(one_for<T>(float{}, double{}, cuComplex{}, cuDoubleComplex{}));
+
+template <class T>
+Theirs<T> number(int whole) {
+  return std::bit_cast<Theirs<T>>(convert<T>(whole));
+}
 
 template <class T>
 Theirs<T>* at(const Panel<T>& panel) {
@@ -47,7 +53,7 @@ void with_workspace(const Cuda& b, const char* activity, Rest... rest) {
 template <class T>
 void adjoint_of_top(const Cuda& b, const Panel<T>& a, Panel<T>& square) {
   constexpr auto geam = one_for<T>(cublasSgeam_64, cublasDgeam_64, cublasCgeam_64, cublasZgeam_64);
-  const Theirs<T> one{1}, zero{};
+  const Theirs<T> one = number<T>(1), zero{};
   const std::int64_t n = square.rows;
   const OnDevice scope(b.device);
   check(geam(blas_handle(b), CUBLAS_OP_C, CUBLAS_OP_C, n, n, &one, at(a), a.rows, &zero, at(a), a.rows, at(square), n),

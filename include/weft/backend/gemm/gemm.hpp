@@ -93,6 +93,8 @@ using exact_float = complex_if<std::conditional_t<sizeof(real_of<SA>) + sizeof(r
 ///   writes<Left, SC>             whether it can store the result as `SC`
 ///   rules<Left>(shape, tf32)     its `BlasRules`
 ///   multiply(b, call)            a `BlasCall`
+///   has_vector_kernel<T, SM, SX>, multiply_vector(b, matrix, x, rows, depth, sums)
+///                                for the matrix-vector products that the library does not do well
 ///   fill(b, batch, rows, cols, out, f, reads_down)   out(b, i, j) = f(b, i, j), where `out` is best consecutive in j
 ///   and,
 ///                                                    if it `reads_down`, f reads memory that is consecutive in i

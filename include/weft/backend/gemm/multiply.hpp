@@ -3,7 +3,6 @@
 #include <cstdint>
 
 #include "weft/backend/gemm/blocks.hpp"
-#include "weft/backend/gemm/vector.hpp"
 
 namespace weft::detail {
 
@@ -52,6 +51,22 @@ void multiply_parts(const B& backend, const Gemm<T, SA, SB, SC>& gemm) {
                 ResultEntry<T, SC, RunningTotal<T, T>>{total, gemm.c, gemm.alpha, gemm.beta}, false);
 }
 
+/// The row y from a matrix and a vector, if the backend does that without its BLAS: widening a matrix would take far
+/// longer than the product.
+template <class B, class T, class SA, class SB, class SC, class SM, class SX>
+bool multiply_vector([[maybe_unused]] const B& backend, [[maybe_unused]] const Gemm<T, SA, SB, SC>& gemm,
+                     [[maybe_unused]] const Matrices<const SM>& matrix, [[maybe_unused]] const Matrices<const SX>& x,
+                     [[maybe_unused]] const Matrices<SC>& y, [[maybe_unused]] std::int64_t length) {
+  if constexpr (Blas<B>::template has_vector_kernel<T, SM, SX>) {
+    if (matrix.col_pitch != 1 && matrix.row_pitch != 1) return false;
+    Buffer<T> sums;
+    const std::int64_t count = Blas<B>::multiply_vector(backend, matrix, x, length, gemm.shape.depth, sums);
+    const ResultEntry<T, SC, SumOfParts<T>> entry{{sums.data(), count, length}, y, gemm.alpha, gemm.beta};
+    Blas<B>::fill(backend, 1, 1, length, y, entry, false);
+  }
+  return Blas<B>::template has_vector_kernel<T, SM, SX>;
+}
+
 /// c must not overlap a or b.
 template <class B, class T, class SA, class SB, class SC>
 WEFT_NOINLINE void multiply_dense(const B& backend, Gemm<T, SA, SB, SC> gemm) {
@@ -66,16 +81,10 @@ WEFT_NOINLINE void multiply_dense(const B& backend, Gemm<T, SA, SB, SC> gemm) {
       gemm.c.batch_pitch == shape.rows * gemm.c.row_pitch) {
     shape = {1, shape.batch * shape.rows, shape.cols, shape.depth};
   }
-  // A device would take far longer to widen a matrix than to multiply it with one vector.
-  if constexpr (Engine<B>::is_device &&
-                !(std::is_same_v<typename Types::Left, SA> && std::is_same_v<typename Types::Right, SB>)) {
-    if (shape.batch == 1 && shape.cols == 1) return multiply_vector(backend, gemm);
-    if (shape.batch == 1 && shape.rows == 1) {
-      return multiply_vector(
-          backend, Gemm<T, SB, SA, SC>{
-                       {1, shape.cols, 1, shape.depth}, gemm.b, gemm.a, gemm.c.transposed(), gemm.alpha, gemm.beta});
-    }
-  }
+  if (shape.batch == 1 && shape.cols == 1 &&
+      multiply_vector(backend, gemm, gemm.a, gemm.b, gemm.c.transposed(), shape.rows))
+    return;
+  if (shape.batch == 1 && shape.rows == 1 && multiply_vector(backend, gemm, gemm.b, gemm.a, gemm.c, shape.cols)) return;
   if constexpr (Complex<typename Types::Left> && Narrow<real_of<typename Types::Left>>) {
     multiply_parts(backend, gemm);
   } else {

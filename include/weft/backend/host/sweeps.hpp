@@ -44,7 +44,8 @@ struct Sweeps {
       const std::int64_t start = first;
       T* const sums = totals;
       if constexpr (fits_packs<Plain>) {
-        for (const std::int64_t packed = is_contiguous(plain) ? last : i; i + pack_lanes <= packed; i += pack_lanes) {
+        for (auto left = static_cast<int>(is_contiguous(plain) ? last - i : 0); left >= pack_lanes;
+             left -= pack_lanes, i += pack_lanes) {
           const auto values = evaluate<AtPack>(plain, i);
           if constexpr (packs_apart) {
             packs[(i - start) / pack_lanes] = on_packs(Fold{}, packs[(i - start) / pack_lanes], values);

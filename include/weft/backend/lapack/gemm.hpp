@@ -10,7 +10,7 @@
 
 #include "weft/backend/engine.hpp"
 #include "weft/backend/gemm/entries.hpp"
-#include "weft/backend/host/pack.hpp"
+#include "weft/backend/host/matrix_vector.hpp"
 
 namespace weft::detail {
 
@@ -50,6 +50,17 @@ struct Blas<B> {
     } else {
       for (std::int64_t b = 0; b < shape.batch; ++b) multiply_one(call, b);
     }
+  }
+
+  /// Also for complex numbers, since the gemv of OpenBLAS 0.3.21 reads past the end of such a vector.
+  template <class T, class SM, class SX>
+  static constexpr bool has_vector_kernel =
+      Complex<SM> == Complex<T> && (Floating<T> ? Floating<SM> && (Complex<T> || !std::is_same_v<SM, T>) : !Complex<T>);
+
+  template <class T, class SM, class SX>
+  static std::int64_t multiply_vector(const B& backend, const Matrices<const SM>& matrix, const Matrices<const SX>& x,
+                                      std::int64_t rows, std::int64_t depth, Buffer<T>& sums) {
+    return host::MatrixVector<B, T, SM>(backend, matrix, rows, depth).times(x, sums);
   }
 
   template <class S, class F>
@@ -99,7 +110,6 @@ struct Blas<B> {
     const auto on_b = operation(call.b.by_depth, call.b.is_conjugated);
     constexpr bool is_single = std::is_same_v<real_of<T>, float>;
     if constexpr (Complex<T>) {
-      // No gemv here: that of OpenBLAS 0.3.21 reads past the end of a complex vector.
       (is_single ? cblas_cgemm : cblas_zgemm)(CblasRowMajor, on_a, on_b, m, n, k, &alpha, a, lda, b, ldb, &beta, c,
                                               ldc);
     } else {

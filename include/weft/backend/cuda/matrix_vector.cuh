@@ -3,11 +3,12 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "weft/backend/buffer.hpp"
+#include "weft/backend/cuda/algorithms.cuh"
+#include "weft/backend/cuda/groups.cuh"
 #include "weft/backend/gemm/entries.hpp"
 
 /// The product of a matrix and a vector without BLAS, for the types that it lacks.
-namespace weft::detail {
+namespace weft::detail::gpu {
 
 /// Group g sums a piece of the depth for one row, so that few rows still make many groups.
 template <class T, class SA, class SB>
@@ -52,21 +53,19 @@ struct RowPieces {
   WEFT_FN void store(std::int64_t group, Sum total) const { sums[group] = convert<T>(total); }
 };
 
-/// The product has one column, and no batch.
-template <class B, class T, class SA, class SB, class SC>
-void multiply_vector(const B& backend, const Gemm<T, SA, SB, SC>& gemm) {
-  const std::int64_t rows = gemm.shape.rows, depth = gemm.shape.depth;
+/// Rows of `sums` that add up to the product. Returns their number.
+template <class T, class SA, class SB>
+std::int64_t multiply_vector(const Cuda& backend, const Matrices<const SA>& a, const Matrices<const SB>& x,
+                             std::int64_t rows, std::int64_t depth, Buffer<T>& sums) {
   // Lanes share a row if its entries are neighbours, and otherwise take neighbouring rows.
-  const bool shares_rows = gemm.a.col_pitch == 1 || rows < 32;
+  const bool shares_rows = a.col_pitch == 1 || rows < 32;
   const std::int64_t wanted =
       math::min<std::int64_t>(math::ceil_div<std::int64_t>(shares_rows ? 1 << 13 : 1 << 18, rows), 1024);
   const std::int64_t piece = math::ceil_div(depth, 256 * wanted) * 256, pieces = math::ceil_div(depth, piece);
-  const Buffer<T> sums(backend, pieces * rows);
-  Engine<B>::fold_groups(backend, pieces * rows, shares_rows ? math::min(piece, depth) : 1,
-                         RowPieces<T, SA, SB>{gemm.a, gemm.b, rows, depth, piece, sums.data()});
-  const Matrices<SC> y = gemm.c.transposed();
-  const ResultEntry<T, SC, SumOfParts<T>> entry{{sums.data(), pieces, rows}, y, gemm.alpha, gemm.beta};
-  Blas<B>::fill(backend, 1, 1, rows, y, entry, false);
+  sums = Buffer<T>(allocate(backend, bytes_for(pieces * rows, sizeof(T))));
+  fold_groups(backend, pieces * rows, shares_rows ? math::min(piece, depth) : 1,
+              RowPieces<T, SA, SB>{a, x, rows, depth, piece, sums.data()});
+  return pieces;
 }
 
-}  // namespace weft::detail
+}  // namespace weft::detail::gpu
