@@ -32,7 +32,8 @@ int with_choice(Arguments& arguments, const std::string& option, const Body& bod
 template <class Body, class... Ps>
 int with_precision_and_backend(Arguments& arguments, const Body& body, Choice<Ps>... precisions) {
   const auto on_backend = [&](auto backend) {
-    return with_choice(arguments, "--precision", [&](auto precision) { return body(precision, backend); }, precisions...);
+    return with_choice(
+        arguments, "--precision", [&](auto precision) { return body(precision, backend); }, precisions...);
   };
 #ifdef __CUDACC__
   return with_choice(arguments, "--backend", on_backend, Choice<weft::Cuda>{"cuda"}, Choice<weft::OpenMP>{"cpu"});

@@ -2,7 +2,6 @@
 
 #include <weft/lapack.hpp>
 
-
 void use(const weft::Matrix<weft::float16>& narrow, const weft::Matrix<int>& integers) {
 #ifdef FAULT_narrow  // error: a factorisation needs float or double
   const auto factors = qr(narrow);

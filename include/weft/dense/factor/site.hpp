@@ -43,7 +43,8 @@ class Site {
   /// Tells the log if other ranks hold a part of the matrix, and will be idle.
   template <Dense X>
   void announce(const char* name, const X& A, const char* reason = "") const {
-    if (!is_several(team_) || team_->rank() != root_ || partition_of(A.space())->grid().places() == 1) return;
+    const Partition* const partition = partition_of(A.space());
+    if (partition == nullptr || !is_several(team_) || team_->rank() != root_ || partition->grid().places() == 1) return;
     log_note({name, " of a ", A.rows(), " x ", A.cols(), " matrix runs on rank ", root_, " alone", reason});
   }
 
