@@ -134,7 +134,7 @@ class ProductRow {
   Times update(int n) {
     const Factor alpha = is_integer ? 1 : 2, beta = is_integer ? 1 : -1;
     const auto a = drawn<2>({n, n}), b = drawn<2>({n, n}), c = drawn<2>({n, n});
-    const Array<P, 2> A(a), Bt(b);
+    const Array<P, 2> A = weft::cast<P>(a), Bt = weft::cast<P>(b);
     Array<Out, 2> C(c);
     const Array<Exact, 2> exact = double(alpha) * a * transpose(b) + double(beta) * c;
     return compare(
@@ -147,8 +147,8 @@ class ProductRow {
   Times product(const weft::Extents<LeftRank>& left, const weft::Extents<Rank>& right) {
     const auto a = drawn(left);
     const auto b = drawn(right);
-    const Array<P, LeftRank> A(a);
-    const Array<P, Rank> X(b);
+    const Array<P, LeftRank> A = weft::cast<P>(a);
+    const Array<P, Rank> X = weft::cast<P>(b);
     const Array<Exact, Rank> exact = a * b;
     Array<Out, Rank> C(exact.space());
     const auto side = static_cast<int>(left[1]), batch = static_cast<int>(Rank == 3 ? left[0] : 1);

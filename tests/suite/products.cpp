@@ -3,9 +3,9 @@
 #include <doctest/doctest.h>
 
 #include <limits>
-#include <weft/lapack.hpp>
 
 #include "support/matrices.hpp"
+#include "weft/lapack.hpp"
 
 namespace {
 

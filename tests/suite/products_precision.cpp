@@ -5,9 +5,9 @@
 #include <complex>
 #include <cstdint>
 #include <limits>
-#include <weft/lapack.hpp>
 
 #include "support/matrices.hpp"
+#include "weft/lapack.hpp"
 
 namespace {
 

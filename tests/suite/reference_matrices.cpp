@@ -29,6 +29,12 @@ bool skips_longest() {
 #endif
 }
 
+#ifdef WEFT_TEST_FULL
+constexpr bool is_full = true;
+#else
+constexpr bool is_full = false;
+#endif
+
 Entries read(const std::string& path) { return test::entries_of(weft::read_matrix_market<test::Csr<Complex>>(path)); }
 
 /// Under another order of summation, BiCGSTAB takes a quite different number of iterations for these.
@@ -60,7 +66,7 @@ TEST_CASE("public matrices: the solvers take as many iterations as SciPy's" * te
           test::needs_data()) {
   for (const test::Reference& reference : test::references("matrices")) {
     if (!reference.cg && !reference.bicgstab && !reference.gmres30) continue;
-    if (skips_longest() && reference.file.starts_with("s3rmt3m3")) continue;
+    if ((skips_longest() || !is_full) && reference.file.starts_with("s3rmt3m3")) continue;
     CAPTURE(reference.file);
     const Entries A = read(reference.path);
     check_solve(Method::cg, reference, A, reference.cg);

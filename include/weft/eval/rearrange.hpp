@@ -102,7 +102,7 @@ auto oriented(const Lowered<Steps, Term, Rank>& x, [[maybe_unused]] Context<B, T
 /// `into_temporary` for the node `E`. If nothing places it, each rank may hold all of it, which a `Load` cannot say.
 template <class E, class Call, class B, bool Transposed>
 auto as_operand(const Call& call, Context<B, Transposed> context) {
-  const auto x = into_temporary<compute_of<E>>(call, context);
+  auto x = into_temporary<compute_of<E>>(call, context);
   if constexpr (std::is_void_v<typename traits_of<E>::distribution>) {
     int same[room_for<rank_of<E>>];
     std::iota(std::begin(same), std::end(same), 0);

@@ -125,8 +125,8 @@ Conversion round_to_narrow(Wide wide, Real& value) {
 template <Narrow Real>
 WEFT_COLD Conversion convert_decimal(std::string_view word, Real& value) {
   double wide = 0;
-  const char* const end = word.data() + word.size();
-  if (const auto [last, error] = std::from_chars(word.data(), end, wide); last != end || error != std::errc()) {
+  const auto [last, error] = std::from_chars(word.data(), word.data() + word.size(), wide);
+  if (last != word.data() + word.size() || error != std::errc()) {
     if (const Conversion result = convert_decimal(word, wide); result != Conversion::done) return result;
   }
   return round_to_narrow(wide, value);

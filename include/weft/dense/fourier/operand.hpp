@@ -19,8 +19,8 @@ template <class T, int Rank, class B, class D>
 class PlainInput {
  public:
   /// An expression that nothing places goes where the empty space `home` is.
-  template <class E>
-  explicit PlainInput(E&& e, const Space<Rank, B, D>& home = {}) {
+  template <Expression E>
+  explicit PlainInput(E&& e, const Space<Rank, B, D>& home = {}) {  // NOLINT(bugprone-forwarding-reference-overload)
     if constexpr (Dense<E>) {
       if (Access::stride(e) == 1) {
         take(e.space(), Access::data(e));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -23,7 +24,7 @@ std::int64_t panel_depth(const Workshop<B>& workshop, const ProductOperands& ope
   };
   add(operands.left.array, *division.left);
   add(operands.right.array, *division.right);
-  const auto panels = static_cast<std::int64_t>(arriving / std::max(share, least_bytes) + 0.5);
+  const auto panels = std::lround(arriving / std::max(share, least_bytes));
   // A multiple of 16 keeps the panels aligned for tensor cores.
   return panels < 2 || division.shares ? operands.depth() : 16 * math::ceil_div(operands.depth(), 16 * panels);
 }
