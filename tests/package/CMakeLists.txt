@@ -29,6 +29,7 @@ foreach(way find_package add_subdirectory FetchContent)
 endforeach()
 
 add_consumer(package/find_package/mpi find_package mpi)
+add_consumer(package/find_package/dense find_package fft,lapack)
 add_consumer(package/add_subdirectory/mpi add_subdirectory mpi)
 add_consumer(package/find_package/missing_library find_package io OPTIONS ${no_libraries}
              FAILS_WITH "weft::io needs the package ZLIB")
