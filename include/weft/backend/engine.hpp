@@ -24,6 +24,7 @@ namespace weft::detail {
 ///   multiply_matrices(b, product)      the rest of that `MatrixProduct`
 ///   sample_products(b, product)        a `SampledProduct`
 ///   inner_products(b, work), combine(b, work)            see `InnerProducts` and `Combinations`
+///   copy_tiles(b, copy), sum_tiles(b, sums)              a `WordCopy`, and `ShortSums` with sorted and merged modes
 ///   TriangularSolver<T, Index>         made from sorted rows that hold just a triangle, and with solve(b, rhs, x)
 ///   is_recording(b)                    whether work is being captured into a graph, not run
 ///   Recording(b, work), replay()       devices only: the passes of `work`, kept to be queued again at little cost

@@ -6,22 +6,12 @@
 #include <vector>
 
 #include "weft/backend/buffer.hpp"
+#include "weft/backend/tiled/tiled.hpp"
 #include "weft/core/extents.hpp"
 #include "weft/core/math.hpp"
 
 /// Copies between chosen entries of two arrays. They go by bytes, so one kernel serves all number types.
 namespace weft::detail {
-
-/// What a copy needs to know of a number type.
-struct Width {
-  std::int64_t bytes;
-  int alignment;
-
-  template <class S>
-  static constexpr Width of() {
-    return {sizeof(S), alignof(S)};
-  }
-};
 
 /// The memory of an array, whose entries are `stride` entries apart.
 struct Memory {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 
@@ -11,6 +12,8 @@
 #include "weft/backend/cuda/recording.cuh"
 #include "weft/backend/cuda/sampled_product.cuh"
 #include "weft/backend/cuda/sort.cuh"
+#include "weft/backend/cuda/tiled_copy.cuh"
+#include "weft/backend/cuda/tiled_sums.cuh"
 #include "weft/backend/cuda/triangular.cuh"
 #include "weft/backend/cuda/vector_lists.cuh"
 
@@ -119,6 +122,17 @@ struct Engine<Cuda> {
   template <class T, class S>
   static void combine(const Cuda& b, const Combinations<T, S>& work) {
     gpu::combine(b, work);
+  }
+
+  /// A template, so that only a file that uses its kernels compiles them.
+  template <std::same_as<WordCopy> Copy>
+  static void copy_tiles(const Cuda& b, const Copy& copy) {
+    gpu::copy_tiles(b, copy);
+  }
+
+  template <class T, class S, class SC>
+  static void sum_tiles(const Cuda& b, const ShortSums<T, S, SC>& sums) {
+    gpu::sum_tiles(b, sums);
   }
 
   template <class T, class Index>

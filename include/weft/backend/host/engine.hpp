@@ -11,6 +11,8 @@
 #include "weft/backend/host/pass.hpp"
 #include "weft/backend/host/sampled_product.hpp"
 #include "weft/backend/host/sort.hpp"
+#include "weft/backend/host/tiled_copy.hpp"
+#include "weft/backend/host/tiled_sums.hpp"
 #include "weft/backend/host/triangular.hpp"
 #include "weft/backend/host/vector_lists.hpp"
 
@@ -94,6 +96,13 @@ struct SharedMemoryEngine {
   template <class T, class S>
   static void combine(const B&, const Combinations<T, S>& work) {
     host::combine<Threads>(work);
+  }
+
+  static void copy_tiles(const B&, const WordCopy& copy) { host::copy_tiles<Threads>(copy); }
+
+  template <class T, class S, class SC>
+  static void sum_tiles(const B&, const ShortSums<T, S, SC>& sums) {
+    host::sum_tiles<Threads>(sums);
   }
 
   template <class T, class Index>
