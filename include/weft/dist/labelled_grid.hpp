@@ -5,9 +5,10 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
-#include "weft/dist/partition.hpp"
+#include "weft/dist/regrid.hpp"
 
 /// Grids whose axes have labels, so that the cuts of one array can be carried over to another that shares some axes.
 namespace weft::detail {
@@ -22,9 +23,14 @@ struct LabelledGrid {
   RankGrid grid;
   std::vector<int> labels;
 
+  LabelledGrid() = default;
+  LabelledGrid(RankGrid unlabelled, std::vector<int> of_axes)
+      : grid(std::move(unlabelled)), labels(std::move(of_axes)) {}
   LabelledGrid(const Partition& partition, std::span<const LabelledAxis> axes) : grid(partition.bare().grid()) {
     for (const LabelledAxis& axis : axes) labels.push_back(axis.label);
   }
+
+  friend bool operator==(const LabelledGrid&, const LabelledGrid&) = default;
 
   /// Past the last axis if there is none.
   std::size_t axis_of(int label) const {
@@ -35,26 +41,13 @@ struct LabelledGrid {
   /// and ranks that differ only on an axis that it lacks hold copies.
   WEFT_COLD LabelledGrid carried_to(std::span<const LabelledAxis> axes) const {
     LabelledGrid other;
-    int cells = 1;
+    std::vector<std::size_t> sources;
     for (const auto [label, extent] : axes) {
-      const std::size_t a = axis_of(label);
+      const std::size_t a = sources.emplace_back(axis_of(label));
       other.labels.push_back(label);
       other.grid.axes.push_back(a < labels.size() ? grid.axes[a] : Axis::even(extent, 1));
-      cells *= other.grid.axes.back().parts;
     }
-    other.grid.copies = grid.places() / cells;
-    other.grid.ranks.resize(grid.ranks.size());
-    for (int place = 0; place < grid.places(); ++place) {
-      int target = grid.copy_at(place);
-      const auto descend = [&](std::size_t a) { target = target * grid.axes[a].parts + grid.part_at(place, a); };
-      for (std::size_t a = 0; a < labels.size(); ++a) {
-        if (other.axis_of(labels[a]) == axes.size()) descend(a);
-      }
-      for (const int label : other.labels) {
-        if (axis_of(label) < labels.size()) descend(axis_of(label));
-      }
-      other.grid.ranks[static_cast<std::size_t>(target)] = grid.rank_at(place);
-    }
+    other.grid = regridded(grid, std::move(other.grid.axes), sources);
     return other;
   }
 
@@ -67,12 +60,7 @@ struct LabelledGrid {
     labels[a] = with.label;
   }
 
-  Partition::Pointer on(const std::shared_ptr<Team>& team) const {
-    return std::make_shared<Partition>(std::make_shared<const Placing>(Placing{team, {}}), grid);
-  }
-
- private:
-  LabelledGrid() = default;
+  Partition::Pointer on(const std::shared_ptr<Team>& team) const { return Partition::on(team, grid); }
 };
 
 }  // namespace weft::detail

@@ -40,9 +40,8 @@ class Partition : public std::enable_shared_from_this<Partition> {
 
   WEFT_COLD Partition(std::shared_ptr<const Placing> placing, RankGrid grid)
       : placing_(std::move(placing)), grid_(std::move(grid)), shares_(grid_.axes.size()) {
-    const auto found = std::find(grid_.ranks.begin(), grid_.ranks.end(), team().rank());
-    if (found == grid_.ranks.end()) return;
-    place_ = static_cast<int>(found - grid_.ranks.begin());
+    place_ = grid_.place_of(team().rank());
+    if (place_ < 0) return;
     owned_ = held_ = 1;
     for (std::size_t a = axes(); a-- > 0;) {
       const int part = grid_.part_at(place_, a);
@@ -55,6 +54,11 @@ class Partition : public std::enable_shared_from_this<Partition> {
 
   static Pointer make(const std::shared_ptr<const Placing>& placing, std::span<const std::int64_t> extents) {
     return std::make_shared<Partition>(placing, grid_for(placing->map, extents, *placing->team));
+  }
+
+  /// One that no map has asked for, so that other extents get the default.
+  static Pointer on(const std::shared_ptr<Team>& team, RankGrid grid) {
+    return std::make_shared<Partition>(std::make_shared<const Placing>(Placing{team, {}}), std::move(grid));
   }
 
   const std::shared_ptr<const Placing>& placing() const { return placing_; }
@@ -86,12 +90,7 @@ class Partition : public std::enable_shared_from_this<Partition> {
   bool is_consecutive() const { return !has_overlap(1); }
 
   /// Whether every rank owns the same entries of both.
-  bool is_aligned_with(const Partition& other) const {
-    return this == &other ||
-           (grid_.copies == other.grid_.copies && grid_.ranks == other.grid_.ranks &&
-            std::equal(grid_.axes.begin(), grid_.axes.end(), other.grid_.axes.begin(), other.grid_.axes.end(),
-                       [](const Axis& a, const Axis& b) { return a.is_cut_like(b); }));
-  }
+  bool is_aligned_with(const Partition& other) const { return this == &other || grid_.is_aligned_with(other.grid_); }
 
   /// Where this rank keeps index `i` of an axis, if it does.
   std::optional<std::int64_t> local_index(std::size_t a, std::int64_t i) const {
@@ -116,21 +115,8 @@ class Partition : public std::enable_shared_from_this<Partition> {
   }
 
   /// How many entries must reach another rank if an array with this partition is to have the other.
-  std::int64_t entries_to_reach(const Partition& other) const {
-    if (is_aligned_with(other)) return 0;
-    const std::vector<int> sources = grid_.places_by_rank(team().size());
-    std::int64_t total = 0;
-    for (int place = 0; place < other.grid_.places(); ++place) {
-      const int source = sources[static_cast<std::size_t>(other.grid_.rank_at(place))];
-      std::int64_t wanted = 1, at_hand = source >= 0 ? 1 : 0;
-      for (std::size_t a = 0; a < axes(); ++a) {
-        const int part = other.grid_.part_at(place, a);
-        wanted *= other.axis(a).owned(part);
-        if (at_hand > 0) at_hand *= owned_by_both(axis(a), grid_.part_at(source, a), other.axis(a), part);
-      }
-      total += wanted - at_hand;
-    }
-    return total;
+  double entries_to_reach(const Partition& other) const {
+    return this == &other ? 0 : grid_.entries_to_reach(other.grid_);
   }
 
   void add_to(Fingerprint& fingerprint) const {
@@ -169,11 +155,7 @@ class Partition : public std::enable_shared_from_this<Partition> {
   /// The same owners with no overlap.
   const Partition& bare() const {
     if (!has_overlap()) return *this;
-    if (!bare_) {
-      RankGrid grid = grid_;
-      for (Axis& each : grid.axes) each.before = each.after = 0;
-      bare_ = std::make_shared<Partition>(placing_, std::move(grid));
-    }
+    if (!bare_) bare_ = std::make_shared<Partition>(placing_, grid_.bare());
     return *bare_;
   }
 
@@ -203,9 +185,7 @@ class Partition : public std::enable_shared_from_this<Partition> {
   mutable std::vector<std::shared_ptr<Cached>> divisions;  ///< of the products whose left factor has this
 
  private:
-  Pointer with_default_map(RankGrid grid) const {
-    return std::make_shared<Partition>(std::make_shared<const Placing>(Placing{placing_->team, {}}), std::move(grid));
-  }
+  Pointer with_default_map(RankGrid grid) const { return on(placing_->team, std::move(grid)); }
 
   std::shared_ptr<const Placing> placing_;
   RankGrid grid_;

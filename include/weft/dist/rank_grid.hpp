@@ -32,13 +32,61 @@ struct RankGrid {
     return place % axes[axis].parts;
   }
 
-  /// For each rank of a team, its place or -1.
+  /// -1 if the rank is not in the grid.
+  int place_of(int rank) const {
+    const auto found = std::find(ranks.begin(), ranks.end(), rank);
+    return found != ranks.end() ? static_cast<int>(found - ranks.begin()) : -1;
+  }
+
+  /// The same for each rank of a team.
   std::vector<int> places_by_rank(int team_size) const {
     std::vector<int> by_rank(static_cast<std::size_t>(team_size), -1);
     for (int place = 0; place < places(); ++place) by_rank[static_cast<std::size_t>(rank_at(place))] = place;
     return by_rank;
   }
+
+  /// The same owners with no overlap.
+  RankGrid bare() const {
+    RankGrid grid = *this;
+    for (Axis& each : grid.axes) each.before = each.after = 0;
+    return grid;
+  }
+
+  /// Whether every rank owns the same entries of both.
+  bool is_aligned_with(const RankGrid& other) const {
+    return copies == other.copies && ranks == other.ranks &&
+           std::equal(axes.begin(), axes.end(), other.axes.begin(), other.axes.end(),
+                      [](const Axis& a, const Axis& b) { return a.is_cut_like(b); });
+  }
+
+  /// How many entries must reach another rank if an array on this grid is to be on the other.
+  double entries_to_reach(const RankGrid& other) const {
+    if (is_aligned_with(other)) return 0;
+    const std::vector<int> sources =
+        places_by_rank(1 + std::max(std::ranges::max(ranks), std::ranges::max(other.ranks)));
+    double total = 0;
+    for (int place = 0; place < other.places(); ++place) {
+      const int source = sources[static_cast<std::size_t>(other.rank_at(place))];
+      double wanted = 1, at_hand = source >= 0 ? 1 : 0;
+      for (std::size_t a = 0; a < axes.size(); ++a) {
+        const int part = other.part_at(place, a);
+        wanted *= static_cast<double>(other.axes[a].owned(part));
+        if (at_hand > 0)
+          at_hand *= static_cast<double>(owned_by_both(axes[a], part_at(source, a), other.axes[a], part));
+      }
+      total += wanted - at_hand;
+    }
+    return total;
+  }
 };
+
+/// Whole on each of so many ranks.
+inline RankGrid grid_everywhere(std::span<const std::int64_t> extents, int ranks) {
+  RankGrid grid{{}, ranks, std::vector<int>(static_cast<std::size_t>(ranks))};
+  for (const std::int64_t extent : extents) grid.axes.push_back(Axis::even(extent, 1));
+  std::iota(grid.ranks.begin(), grid.ranks.end(), 0);
+  return grid;
+}
 
 /// Gives the axes that have no number of parts a share of `available` ranks, as evenly as their factors allow.
 inline std::vector<int> parts_of(std::span<const Cut> cuts, int available) {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -13,7 +14,44 @@
 /// The partitions of arrays that are made from the axes of another. None has an overlap.
 namespace weft::detail {
 
-/// The axes of a new partition, each cut among the same ranks as one of an earlier partition, or whole.
+/// A rank, and the parts that it has of the axes of some grid, counted as a place of the first copy is.
+struct Seat {
+  int cell, rank;
+};
+
+/// The n-th rank that has a cell is of the n-th copy. Nothing unless all cells have as many ranks.
+WEFT_COLD inline std::optional<RankGrid> seated(std::vector<Axis> axes, std::span<const Seat> seats) {
+  std::size_t cells = 1;
+  for (const Axis& axis : axes) {
+    if ((cells *= static_cast<std::size_t>(axis.parts)) > seats.size()) return std::nullopt;
+  }
+  if (seats.empty() || seats.size() % cells != 0) return std::nullopt;
+  RankGrid grid{std::move(axes), static_cast<int>(seats.size() / cells), std::vector<int>(seats.size())};
+  std::vector<std::size_t> taken(cells);
+  for (const auto [cell, rank] : seats) {
+    const std::size_t place = taken.data()[cell]++ * cells + static_cast<std::size_t>(cell);
+    if (place >= seats.size()) return std::nullopt;
+    grid.ranks[place] = rank;
+  }
+  return grid;
+}
+
+/// Each of `axes` is cut among the same ranks as the axis of `from` that is its source, or is whole if its source is
+/// past the last. The parts of an axis that is left out hold a copy each.
+WEFT_COLD inline RankGrid regridded(const RankGrid& from, std::vector<Axis> axes,
+                                    std::span<const std::size_t> sources) {
+  std::vector<Seat> seats;
+  for (int place = 0; place < from.places(); ++place) {
+    int cell = 0;
+    for (const std::size_t a : sources) {
+      if (a < from.axes.size() && from.axes[a].parts > 1) cell = cell * from.axes[a].parts + from.part_at(place, a);
+    }
+    seats.push_back({cell, from.rank_at(place)});
+  }
+  return seated(std::move(axes), seats).value_or(RankGrid{});
+}
+
+/// Collects the arguments of `regridded` for a partition.
 class Regrid {
  public:
   explicit Regrid(const Partition& earlier) : earlier_(earlier.bare()) {}
@@ -24,32 +62,13 @@ class Regrid {
     axes_.push_back(std::move(axis));
     sources_.push_back(a);
   }
-  void add_whole(std::int64_t extent) { add(none, Axis::even(extent, 1)); }
+  void add_whole(std::int64_t extent) { add(earlier_.axes(), Axis::even(extent, 1)); }
 
-  /// The parts of an axis that was left out hold a copy each.
   WEFT_COLD Partition::Pointer finish() {
-    const RankGrid& from = earlier_.grid();
-    RankGrid grid{std::move(axes_), from.copies, from.ranks};
-    std::vector<std::size_t> order;
-    for (std::size_t a = 0; a < earlier_.axes(); ++a) {
-      if (std::find(sources_.begin(), sources_.end(), a) != sources_.end()) continue;
-      order.push_back(a);
-      grid.copies *= from.axes[a].parts;
-    }
-    order.insert(order.end(), sources_.begin(), sources_.end());
-    for (int place = 0; place < from.places(); ++place) {
-      int next = from.copy_at(place);
-      for (const std::size_t a : order) {
-        if (a != none) next = next * from.axes[a].parts + from.part_at(place, a);
-      }
-      grid.ranks[static_cast<std::size_t>(next)] = from.rank_at(place);
-    }
-    return std::make_shared<Partition>(std::make_shared<const Placing>(Placing{earlier_.placing()->team, {}}),
-                                       std::move(grid));
+    return Partition::on(earlier_.placing()->team, regridded(earlier_.grid(), std::move(axes_), sources_));
   }
 
  private:
-  static constexpr std::size_t none = most_axes;
   const Partition& earlier_;
   std::vector<Axis> axes_;
   std::vector<std::size_t> sources_;
@@ -72,7 +91,7 @@ WEFT_COLD inline Partition::Pointer even_partition(const std::shared_ptr<Team>& 
     grid.axes.push_back(Axis::even(extents[a], is_cut ? std::exchange(parts, 1) : 1));
   }
   grid.ranks = ranks_of({}, team->size(), team->size());
-  return std::make_shared<Partition>(std::make_shared<const Placing>(Placing{team, {}}), std::move(grid));
+  return Partition::on(team, std::move(grid));
 }
 
 /// The same owners for the same entries, counted row by row, under other extents. Null if no grid says that.

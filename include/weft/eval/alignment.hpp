@@ -85,7 +85,7 @@ WEFT_NOINLINE inline const Partition* cheapest_home(std::span<const Supply> oper
   const auto consider = [&](const Partition* home) {
     if (home == nullptr || (best != nullptr && least == 0)) return;
     const auto bytes = [](const Partition& from, const Partition& to, std::int64_t width) {
-      return static_cast<double>(from.entries_to_reach(to)) * static_cast<double>(width);
+      return from.entries_to_reach(to) * static_cast<double>(width);
     };
     double cost = result.partition != nullptr ? bytes(*home, *result.partition, result.width) : 0;
     for (const Supply& operand : operands) {

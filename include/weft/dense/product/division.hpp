@@ -25,8 +25,7 @@ struct Division {
 /// A factor without a partition is whole on every rank. This says so for as long as the result lives.
 WEFT_COLD inline Partition::Pointer place(DenseFactor& factor, const Partition& on_same_ranks) {
   if (factor.array.partition != nullptr) return nullptr;
-  LabelledGrid everywhere(*on_same_ranks.collected(-1), {});
-  everywhere.grid.axes.clear();
+  const LabelledGrid everywhere(grid_everywhere({}, on_same_ranks.team().size()), {});
   Partition::Pointer partition = everywhere.carried_to(factor.axes.list()).on(on_same_ranks.placing()->team);
   factor.array.partition = partition.get();
   return partition;
@@ -37,7 +36,7 @@ WEFT_COLD inline Division divided_like(const LabelledGrid& staying, const Produc
                                        const Partition& result, std::int64_t width, std::int64_t sum_width) {
   const auto& team = result.placing()->team;
   const auto bytes = [](const Partition* from, const Partition& to, std::int64_t each) {
-    return from == nullptr ? 0 : static_cast<double>(from->entries_to_reach(to)) * static_cast<double>(each);
+    return from == nullptr ? 0 : from->entries_to_reach(to) * static_cast<double>(each);
   };
   std::vector<LabelledAxis> axes{{depth_label, operands.depth()}};
   axes.insert(axes.end(), operands.result.list().begin(), operands.result.list().end());
