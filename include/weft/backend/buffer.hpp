@@ -34,7 +34,7 @@ class Buffer {
     return *this;
   }
   ~Buffer() {
-    if (block_.data != nullptr) block_.pool->release(block_);
+    if (block_.pool != nullptr) block_.pool->release(block_);
   }
 
   T* data() const { return static_cast<T*>(block_.data); }

@@ -19,7 +19,7 @@ struct Block {
   void* data;
   std::size_t bytes;
   std::uint64_t queue;  ///< only work that is ordered on this queue may reuse it
-  Pool* pool;
+  Pool* pool;           ///< null if it is only borrowed
 };
 
 /// Keeps released blocks for the next request of about their size, so that a steady loop never calls the system.

@@ -4,8 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
+#include "weft/backend/arena.hpp"
 #include "weft/dist/box.hpp"
 #include "weft/dist/channel.hpp"
 #include "weft/dist/partition.hpp"
@@ -53,7 +55,9 @@ inline std::vector<Selection> selections(const Axis& mine, const Partition::Shar
 template <Backend B>
 class Move final : public Partition::Cached {
  public:
-  WEFT_COLD Move(const B& backend, const Partition& from, const Partition& to, Wanted wanted)
+  /// With `pitches`, the entries of `from` are part of a larger array, or in another order, and have no overlap.
+  WEFT_COLD Move(const B& backend, const Partition& from, const Partition& to, Wanted wanted,
+                 std::span<const std::int64_t> pitches = {})
       : backend_(backend), to_(to.grid()), wanted_(wanted) {
     const int me = from.team().rank();
     const std::vector<int> sources = from.grid().places_by_rank(from.team().size());
@@ -63,7 +67,7 @@ class Move final : public Partition::Cached {
       return place >= 0 ? from.grid().copy_at(place) : rank % from.grid().copies;
     };
     const bool with_overlap = wanted != Wanted::owned;
-    for (const Transfer& transfer : transfers(from, false, to, with_overlap)) {
+    for (const Transfer& transfer : transfers(from, false, to, with_overlap, pitches)) {
       if (copy_read_by(transfer.peer) != from.grid().copy_at(from.place())) continue;
       if (transfer.peer == me) {
         kept_from_ = transfer.box;
@@ -71,7 +75,7 @@ class Move final : public Partition::Cached {
         sends_.push_back(transfer);
       }
     }
-    for (const Transfer& transfer : transfers(to, with_overlap, from, false)) {
+    for (const Transfer& transfer : transfers(to, with_overlap, from, false, {})) {
       if (copy_read_by(me) != from.grid().copy_at(sources[static_cast<std::size_t>(transfer.peer)])) continue;
       if (transfer.peer == me) {
         kept_to_ = transfer.box;
@@ -103,7 +107,7 @@ class Move final : public Partition::Cached {
 
   /// `to` is not written once `*stop` is not zero.
   WEFT_NOINLINE void run(Channel<B>& channel, const char* what, Memory from, Memory to, Width width,
-                         const std::int32_t* stop = nullptr) const {
+                         const std::int32_t* stop = nullptr, Arena arena = {}) const {
     const auto is_direct = [&](const Transfer& transfer, bool is_incoming) {
       return channel.only_describes() ||
              (transfer.box.is_consecutive_in(is_incoming ? to : from) && (!is_incoming || stop == nullptr));
@@ -111,7 +115,7 @@ class Move final : public Partition::Cached {
     std::int64_t staged = 0;
     for (const Transfer& send : sends_) staged += is_direct(send, false) ? 0 : send.box.count;
     for (const Transfer& receive : receives_) staged += is_direct(receive, true) ? 0 : receive.box.count;
-    const Buffer<std::byte> buffer(backend_, staged * width.bytes);
+    const Buffer<std::byte> buffer = arena.take<std::byte>(backend_, staged * width.bytes);
     std::byte* next = buffer.data();
     const auto take = [&](const Box& box) { return std::exchange(next, next + box.count * width.bytes); };
 
@@ -143,7 +147,8 @@ class Move final : public Partition::Cached {
   };
 
   /// What this rank has in common with each place of the other grid.
-  std::vector<Transfer> transfers(const Partition& mine, bool my_overlap, const Partition& theirs, bool their_overlap) {
+  std::vector<Transfer> transfers(const Partition& mine, bool my_overlap, const Partition& theirs, bool their_overlap,
+                                  std::span<const std::int64_t> pitches) {
     std::vector<Transfer> found;
     if (mine.owned() == 0) return found;
     const std::size_t first_axis = selections_.size();
@@ -155,7 +160,7 @@ class Move final : public Partition::Cached {
       Box box;
       for (std::size_t a = 0; a < mine.axes(); ++a) {
         const auto part = static_cast<std::size_t>(theirs.grid().part_at(place, a));
-        box.add_axis(selections_[first_axis + a][part], mine.share(a).pitch);
+        box.add_axis(selections_[first_axis + a][part], pitches.empty() ? mine.share(a).pitch : pitches[a]);
       }
       if (box.count > 0) found.push_back({theirs.grid().rank_at(place), box});
     }

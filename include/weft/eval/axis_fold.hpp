@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "weft/backend/arena.hpp"
 #include "weft/backend/host/sweeps.hpp"
 #include "weft/eval/rearrange.hpp"
 
@@ -12,14 +13,21 @@ namespace weft::detail {
 
 /// Long axes are folded in pieces, and then the totals of those, so that rounding errors grow slowly.
 template <class Fold, class B, class Term, class Output>
-WEFT_NOINLINE void fold_axis(const B& backend, const Term& term, const FoldShape& shape, const Output& output) {
+WEFT_NOINLINE void fold_axis(const B& backend, const Term& term, const FoldShape& shape, const Output& output,
+                             Arena arena = {}) {
   using T = typename Term::type;
   if (shape.outer * shape.inner == 0) return;
   const std::int64_t pieces = SweepsOf<B>::template pieces_of<T>(shape);
-  const Buffer<T> totals(backend, pieces > 1 ? shape.outer * pieces * shape.inner : 0);
+  const Buffer<T> totals = arena.take<T>(backend, pieces > 1 ? shape.outer * pieces * shape.inner : 0);
   SweepsOf<B>::template fold_pieces<Fold>(backend, term, shape, pieces,
                                           pieces > 1 ? Output{totals.data(), nullptr} : output);
-  if (pieces > 1) fold_axis<Fold>(backend, Load<T, T>{totals.data(), 1}, {shape.outer, pieces, shape.inner}, output);
+  if (pieces > 1)
+    fold_axis<Fold>(backend, Load<T, T>{totals.data(), 1}, {shape.outer, pieces, shape.inner}, output, arena);
+}
+
+/// The most of an arena that `fold_axis` takes for up to so many entries. Pieces are at least 32 long.
+inline double fold_workspace(double entries, std::int64_t width) {
+  return entries / 30 * static_cast<double>(width) + 8 * Arena::alignment;
 }
 
 /// Who does what in a reduction along an axis. The partitions are null on one rank.

@@ -8,8 +8,8 @@
 #include <limits>
 #include <type_traits>
 
-#include "weft/backend/cuda/algorithms.cuh"
 #include "weft/backend/cuda/blas_handle.cuh"
+#include "weft/backend/cuda/engine.cuh"
 #include "weft/backend/cuda/fill_matrices.cuh"
 #include "weft/backend/cuda/matrix_vector.cuh"
 
@@ -47,13 +47,14 @@ struct CublasGemm {
     }
   };
   static constexpr const char* activity = "multiplying matrices";
-  static constexpr std::size_t workspace_bytes = 32 << 20;  // as NVIDIA advises for Hopper
 
   GemmShape shape;
   Matrix left, right, result;
   const void *alpha, *beta;
   bool has_cells;
   cublasComputeType_t compute;
+  void* workspace;
+  std::size_t workspace_bytes;
 
   template <class S>
   static Matrix of(const BlasFactor<S>& factor, bool is_transposed) {
@@ -61,7 +62,7 @@ struct CublasGemm {
     return {factor.data, blas_type<S>(), factor.pitch, factor.batch_pitch, operation, sizeof(S)};
   }
 
-  void run(cublasHandle_t handle, void* workspace) const {
+  void run(cublasHandle_t handle) const {
     check(cublasSetWorkspace(handle, workspace, workspace_bytes), activity);
     check(cublasSetPointerMode(handle, has_cells ? CUBLAS_POINTER_MODE_DEVICE : CUBLAS_POINTER_MODE_HOST), activity);
     if (shape.batch > 1) {
@@ -81,7 +82,7 @@ struct CublasGemm {
   }
 
   /// Only cublasLt has the 8-bit floats.
-  void run_light(cublasLtHandle_t handle, void* workspace, cudaStream_t stream) const {
+  void run_light(cublasLtHandle_t handle, cudaStream_t stream) const {
     const auto set = [](auto setter, auto* target, auto attribute, auto value) {
       check(setter(target, attribute, &value, sizeof value), activity);
     };
@@ -157,6 +158,8 @@ struct Blas<Cuda> {
                                  : gpu::Float8<W> ? std::is_same_v<SC, float> || (Narrow<SC> && sizeof(SC) == 2)
                                                   : std::is_same_v<SC, W> || std::is_same_v<SC, compute_t<W>>;
 
+  static constexpr std::int64_t workspace_bytes = 32 << 20;  // as NVIDIA advises for Hopper
+
   template <class W>
   static BlasRules rules(const GemmShape& shape, bool allows_tf32) {
     constexpr std::int64_t width = sizeof(W), staged_entries = 1 << 28, side = 1 << 14;
@@ -188,6 +191,9 @@ struct Blas<Cuda> {
                                         : sizeof(real_of<T>) == sizeof(double) ? CUBLAS_COMPUTE_64F
                                         : call.allows_tf32                     ? CUBLAS_COMPUTE_32F_FAST_TF32
                                                                                : CUBLAS_COMPUTE_32F;
+    // A workspace for each stream makes results repeat, and lets the call be captured into a graph.
+    const std::int64_t bytes = std::min(workspace_bytes, call.arena.left());
+    const Buffer<std::byte> workspace = Arena(call.arena).take<std::byte>(backend, bytes);
     const CublasGemm gemm{
         call.shape,
         CublasGemm::of(call.b, call.b.by_depth),
@@ -196,17 +202,17 @@ struct Blas<Cuda> {
         has_cells ? call.alpha.cell : &alpha,
         has_cells ? call.beta.cell : &beta,
         has_cells,
-        compute};
+        compute,
+        workspace.data(),
+        static_cast<std::size_t>(bytes)};
     const gpu::OnDevice scope(backend.device);
     // The pass that writes the weights lets the next kernel start early, and one of cuBLAS might read them at once.
     if (has_cells) gpu::for_each(backend, 1, gpu::Nothing{});
-    // A workspace for each stream makes results repeat, and lets the call be captured into a graph.
-    const Buffer<std::byte> workspace(gpu::allocate(backend, CublasGemm::workspace_bytes));
     cublasHandle_t handle = gpu::blas_handle(backend);
     if constexpr (gpu::Float8<SA>) {
-      gemm.run_light(reinterpret_cast<cublasLtHandle_t>(handle), workspace.data(), backend.stream);
+      gemm.run_light(reinterpret_cast<cublasLtHandle_t>(handle), backend.stream);
     } else {
-      gemm.run(handle, workspace.data());
+      gemm.run(handle);
     }
   }
 
@@ -216,9 +222,9 @@ struct Blas<Cuda> {
 
   template <class T, class SM, class SX>
   static std::int64_t multiply_vector(const Cuda& backend, const Matrices<const SM>& matrix,
-                                      const Matrices<const SX>& x, std::int64_t rows, std::int64_t depth,
+                                      const Matrices<const SX>& x, std::int64_t rows, std::int64_t depth, Arena arena,
                                       Buffer<T>& sums) {
-    return gpu::multiply_vector(backend, matrix, x, rows, depth, sums);
+    return gpu::multiply_vector(backend, matrix, x, rows, depth, arena, sums);
   }
 
   template <class S, class F>

@@ -56,13 +56,13 @@ struct RowPieces {
 /// Rows of `sums` that add up to the product. Returns their number.
 template <class T, class SA, class SB>
 std::int64_t multiply_vector(const Cuda& backend, const Matrices<const SA>& a, const Matrices<const SB>& x,
-                             std::int64_t rows, std::int64_t depth, Buffer<T>& sums) {
+                             std::int64_t rows, std::int64_t depth, Arena arena, Buffer<T>& sums) {
   // Lanes share a row if its entries are neighbours, and otherwise take neighbouring rows.
   const bool shares_rows = a.col_pitch == 1 || rows < 32;
   const std::int64_t wanted =
-      math::min<std::int64_t>(math::ceil_div<std::int64_t>(shares_rows ? 1 << 13 : 1 << 18, rows), 1024);
+      math::min<std::int64_t>(math::ceil_div<std::int64_t>(shares_rows ? 1 << 13 : most_partial_sums, rows), 1024);
   const std::int64_t piece = math::ceil_div(depth, 256 * wanted) * 256, pieces = math::ceil_div(depth, piece);
-  sums = Buffer<T>(allocate(backend, bytes_for(pieces * rows, sizeof(T))));
+  sums = arena.take<T>(backend, pieces * rows);
   fold_groups(backend, pieces * rows, shares_rows ? math::min(piece, depth) : 1,
               RowPieces<T, SA, SB>{a, x, rows, depth, piece, sums.data()});
   return pieces;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <type_traits>
+#include <utility>
 
 #include "weft/backend/buffer.hpp"
 #include "weft/backend/gemm/entries.hpp"
@@ -22,18 +23,23 @@ class BlockedGemm {
 
  public:
   BlockedGemm(const B& backend, const Gemm<T, SA, SB, SC>& gemm)
-      : backend_(backend), gemm_(gemm), rules_(Blas<B>::template rules<WA>(gemm.shape, gemm.allows_tf32)) {
+      : backend_(backend),
+        gemm_(gemm),
+        arena_(gemm.arena),
+        rules_(Blas<B>::template rules<WA>(gemm.shape, gemm.allows_tf32)) {
     const GemmShape& shape = gemm.shape;
     a_ = in_place<WA>(gemm.a, shape.rows, false);
     b_ = in_place<WB>(gemm.b, shape.cols, true);
     choose_blocks(rules_.most);
     if (a_ && b_ && writes_result()) return;
-    choose_blocks(rules_.most_staged);
-    const std::int64_t results = block_.batch * block_.rows * block_.cols;
-    if (!a_) a_copy_ = {backend, block_.batch * block_.rows * block_.depth};
-    if (!b_) b_copy_ = {backend, block_.batch * block_.cols * block_.depth};
-    if (!writes_result()) sums_ = Buffer<Sum>(backend, results);
-    if (!writes_result() && !Floating<T> && rounds() > 1) totals_ = Buffer<total_t<T>>(backend, results);
+    GemmShape most = rules_.most_staged;
+    const std::int64_t room = arena_.left() - std::min(Blas<B>::workspace_bytes, arena_.left() / 2);
+    for (choose_blocks(most); copies().bytes() > room && halve(most);) choose_blocks(most);
+    const Copies counts = copies();
+    a_copy_ = arena_.take<WA>(backend, counts.a);
+    b_copy_ = arena_.take<WB>(backend, counts.b);
+    sums_ = arena_.take<Sum>(backend, counts.sums);
+    totals_ = arena_.take<total_t<T>>(backend, counts.totals);
   }
 
   void run() {
@@ -49,6 +55,33 @@ class BlockedGemm {
   }
 
  private:
+  /// The entries of each buffer.
+  struct Copies {
+    std::int64_t a, b, sums, totals;
+
+    std::int64_t bytes() const {
+      const auto of = [](std::int64_t count, std::int64_t width) { return Arena::rounded(count * width); };
+      return of(a, sizeof(WA)) + of(b, sizeof(WB)) + of(sums, sizeof(Sum)) + of(totals, sizeof(total_t<T>));
+    }
+  };
+
+  Copies copies() const {
+    const std::int64_t results = writes_result() ? 0 : block_.batch * block_.rows * block_.cols;
+    return {a_ ? 0 : block_.batch * block_.rows * block_.depth, b_ ? 0 : block_.batch * block_.cols * block_.depth,
+            results, !Floating<T> && rounds() > 1 ? results : 0};
+  }
+
+  /// False if the blocks are as small as they get.
+  bool halve(GemmShape& most) const {
+    constexpr std::int64_t least = 16;
+    most = block_;
+    if (most.batch > 1) return (most.batch /= 2) > 0;
+    std::int64_t& longest = most.depth > std::max(most.rows, most.cols) ? most.depth
+                            : most.rows > most.cols                     ? most.rows
+                                                                        : most.cols;
+    return std::exchange(longest, math::ceil_div(longest, 2 * least) * least) > least;
+  }
+
   std::int64_t padded(std::int64_t extent) const {
     return extent == 1 && rules_.takes_vector ? 1 : math::ceil_div(extent, rules_.granule) * rules_.granule;
   }
@@ -102,7 +135,7 @@ class BlockedGemm {
   }
 
   bool writes_result() const {
-    const auto& [shape, a, b, c, alpha, beta, allows_tf32] = gemm_;
+    const auto& [shape, a, b, c, alpha, beta, allows_tf32, arena] = gemm_;
     if (!can_write || (rounds() > 1 && (!std::is_same_v<SC, T> || alpha.cell != nullptr))) return false;
     if (Integer<T> && !(rounds() == 1 && alpha.is(1) && (beta.is(0) || beta.is(1)))) return false;
     return (shape.cols == 1 || c.col_pitch == 1) && fits(c.data, shape.rows, shape.cols, c.row_pitch, c.batch_pitch);
@@ -144,7 +177,7 @@ class BlockedGemm {
             if (sums.data == nullptr) {
               const Weight<T>& beta = is_first ? gemm_.beta : one;
               Blas<B>::multiply(backend_,
-                                BlasCall<T, WA, WB, SC>{shape, a, b, c, gemm_.alpha, beta, gemm_.allows_tf32});
+                                BlasCall<T, WA, WB, SC>{shape, a, b, c, gemm_.alpha, beta, gemm_.allows_tf32, arena_});
               continue;
             }
           }
@@ -153,7 +186,8 @@ class BlockedGemm {
             total.scale = std::uint64_t{1} << ((p + q) * limb_bits);
           }
           const Weight<Sum>& beta = Floating<T> && !is_first ? one : zero;
-          Blas<B>::multiply(backend_, BlasCall<Sum, WA, WB, Sum>{shape, a, b, sums, one, beta, gemm_.allows_tf32});
+          Blas<B>::multiply(backend_,
+                            BlasCall<Sum, WA, WB, Sum>{shape, a, b, sums, one, beta, gemm_.allows_tf32, arena_});
         }
       }
     }
@@ -171,6 +205,7 @@ class BlockedGemm {
 
   const B& backend_;
   const Gemm<T, SA, SB, SC>& gemm_;
+  Arena arena_;
   BlasRules rules_;
   GemmShape block_;
   std::optional<BlasFactor<WA>> a_;

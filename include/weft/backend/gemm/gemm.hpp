@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "weft/backend/arena.hpp"
 #include "weft/core/math.hpp"
 
 /// A product of dense matrices in the memory of one process, and what a backend's BLAS must offer for it.
@@ -51,6 +52,7 @@ struct Gemm {
   Matrices<SC> c;
   Weight<T> alpha, beta;
   bool allows_tf32 = false;
+  Arena arena{};  ///< limited only if the parts of complex factors are not narrow
 };
 
 /// A factor as BLAS takes it: in lines of consecutive entries, which run either along the depth or across it.
@@ -70,6 +72,7 @@ struct BlasCall {
   Matrices<SC> c;
   Weight<T> alpha, beta;
   bool allows_tf32;
+  Arena arena{};
 };
 
 /// What a BLAS needs of a product, or needs in order to be fast.
@@ -83,6 +86,9 @@ struct BlasRules {
   bool takes_vector = false;  ///< the one column of the product needs no padding
 };
 
+/// That `multiply_vector` keeps, besides one for each row.
+inline constexpr std::int64_t most_partial_sums = 1 << 18;
+
 /// Integers are multiplied exactly as floating-point numbers: bytes in `float`, and others in 16-bit limbs in `double`.
 template <class T, class SA, class SB>
 using exact_float = complex_if<std::conditional_t<sizeof(real_of<SA>) + sizeof(real_of<SB>) == 2, float, double>, T>;
@@ -93,11 +99,12 @@ using exact_float = complex_if<std::conditional_t<sizeof(real_of<SA>) + sizeof(r
 ///   writes<Left, SC>             whether it can store the result as `SC`
 ///   rules<Left>(shape, tf32)     its `BlasRules`
 ///   multiply(b, call)            a `BlasCall`
-///   has_vector_kernel<T, SM, SX>, multiply_vector(b, matrix, x, rows, depth, sums)
+///   workspace_bytes              that such a call can make use of
+///   has_vector_kernel<T, SM, SX>, multiply_vector(b, matrix, x, rows, depth, arena, sums)
 ///                                for the matrix-vector products that the library does not do well
-///   fill(b, batch, rows, cols, out, f, reads_down)   out(b, i, j) = f(b, i, j), where `out` is best consecutive in j
-///   and,
-///                                                    if it `reads_down`, f reads memory that is consecutive in i
+///   fill(b, batch, rows, cols, out, f, reads_down)
+///                                out(b, i, j) = f(b, i, j), where `out` is best consecutive in j; if it `reads_down`,
+///                                f reads memory that is consecutive in i
 template <class B>
 struct Blas {
   static_assert(never<B>,

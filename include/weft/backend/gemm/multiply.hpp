@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "weft/backend/gemm/blocks.hpp"
@@ -59,8 +60,12 @@ bool multiply_vector([[maybe_unused]] const B& backend, [[maybe_unused]] const G
                      [[maybe_unused]] const Matrices<SC>& y, [[maybe_unused]] std::int64_t length) {
   if constexpr (Blas<B>::template has_vector_kernel<T, SM, SX>) {
     if (matrix.col_pitch != 1 && matrix.row_pitch != 1) return false;
+    const std::int64_t depth = gemm.shape.depth,
+                       most_entries = 2 * depth + length + std::min(length * depth, most_partial_sums);
+    if (most_entries * std::int64_t{std::max(sizeof(T), sizeof(int))} + 2 * Arena::alignment > gemm.arena.left())
+      return false;
     Buffer<T> sums;
-    const std::int64_t count = Blas<B>::multiply_vector(backend, matrix, x, length, gemm.shape.depth, sums);
+    const std::int64_t count = Blas<B>::multiply_vector(backend, matrix, x, length, depth, gemm.arena, sums);
     const ResultEntry<T, SC, SumOfParts<T>> entry{{sums.data(), count, length}, y, gemm.alpha, gemm.beta};
     Blas<B>::fill(backend, 1, 1, length, y, entry, false);
   }

@@ -52,29 +52,29 @@ class MatrixVector {
 
   /// Rows of `sums` that add up to the product. Returns their number.
   template <class SB>
-  std::int64_t times(const Matrices<const SB>& x, Buffer<T>& sums) const {
+  std::int64_t times(const Matrices<const SB>& x, Arena arena, Buffer<T>& sums) const {
     // The product with the conjugate of a is the conjugate of that with the conjugate of x.
-    const Buffer<Number> wide(backend_, parts * depth_);
+    const Buffer<Number> wide = arena.take<Number>(backend_, parts * depth_);
     for (std::int64_t k = 0; k < depth_; ++k) {
       const auto value = convert<Number>(convert<T>(x(0, 0, k)));
       wide.data()[k] = x.is_conjugated != a_.is_conjugated ? math::conj(value) : value;
     }
-    if (a_.col_pitch == 1) return along_lines(wide.data(), sums);
-    return across_lines(wide.data(), sums);
+    if (a_.col_pitch == 1) return along_lines(wide.data(), arena, sums);
+    return across_lines(wide.data(), arena, sums);
   }
 
  private:
   T result(const Number& sum) const { return convert<T>(a_.is_conjugated ? math::conj(sum) : sum); }
   static R widened(Part entry) { return static_cast<R>(+entry); }
 
-  std::int64_t along_lines(Number* x, Buffer<T>& sums) const {
+  std::int64_t along_lines(Number* x, Arena arena, Buffer<T>& sums) const {
     if constexpr (Complex<T>) {
       for (std::int64_t k = 0; k < depth_; ++k) {
         x[depth_ + k] = {x[k].imag(), x[k].real()};
         x[k] = math::conj(x[k]);
       }
     }
-    sums = Buffer<T>(backend_, rows_);
+    sums = arena.take<T>(backend_, rows_);
     const R* const weights = reinterpret_cast<const R*>(x);
     Engine<B>::for_each(backend_, rows_, depth_, [&](std::int64_t i) {
       constexpr int ways = 4;
@@ -107,12 +107,12 @@ class MatrixVector {
   }
 
   /// A task is a band of rows, whose sums stay in the first cache, and a piece of the depth.
-  std::int64_t across_lines(const Number* x, Buffer<T>& sums) const {
+  std::int64_t across_lines(const Number* x, Arena arena, Buffer<T>& sums) const {
     static constexpr std::int64_t band = 1024;
     const std::int64_t bands = math::ceil_div(rows_, band),
                        piece = math::ceil_div(depth_, math::ceil_div(std::int64_t{64}, bands));
     const std::int64_t pieces = math::ceil_div(depth_, piece);
-    sums = Buffer<T>(backend_, pieces * rows_);
+    sums = arena.take<T>(backend_, pieces * rows_);
     Engine<B>::for_each(backend_, bands * pieces, std::min(band, rows_) * piece, [&](std::int64_t task) {
       const std::int64_t top = task % bands * band, first = task / bands * piece, count = std::min(band, rows_ - top);
       const std::int64_t length = parts * count, whole = length - length % pack_lanes;

@@ -29,6 +29,8 @@ struct Blas<B> {
   template <class W, class SC>
   static constexpr bool writes = std::is_same_v<W, SC>;
 
+  static constexpr std::int64_t workspace_bytes = 0;
+
   template <class W>
   static BlasRules rules(const GemmShape& shape, bool /*allows_tf32*/) {
     constexpr std::int64_t most = 1 << 30;
@@ -59,8 +61,8 @@ struct Blas<B> {
 
   template <class T, class SM, class SX>
   static std::int64_t multiply_vector(const B& backend, const Matrices<const SM>& matrix, const Matrices<const SX>& x,
-                                      std::int64_t rows, std::int64_t depth, Buffer<T>& sums) {
-    return host::MatrixVector<B, T, SM>(backend, matrix, rows, depth).times(x, sums);
+                                      std::int64_t rows, std::int64_t depth, Arena arena, Buffer<T>& sums) {
+    return host::MatrixVector<B, T, SM>(backend, matrix, rows, depth).times(x, arena, sums);
   }
 
   template <class S, class F>
