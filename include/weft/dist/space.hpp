@@ -69,6 +69,10 @@ class Space {
   Space(const Extents<Rank>& extents, const B& backend, const D& distribution = {})
       : extents_(extents), backend_(backend), distribution_(detail::applied_to(distribution, extents)) {}
 
+  template <int OtherRank>
+    requires(Rank == dynamic)
+  Space(const Space<OtherRank, B, D>& other) : Space(other.extents(), other.backend(), other.distribution()) {}
+
   template <detail::Integer Size>
     requires(Rank == 1)
   Space(Size size, const B& backend = {}, const D& distribution = {})

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -15,7 +16,7 @@
 ///
 /// A node becomes one through two overloads. `lower_call(std::type_identity<S>, node, evaluation)` returns
 /// `lowered(earlier steps, RoutineStep<S, F>, extents)`, which an assignment points at its target. `lower` passes that
-/// to `into_temporary`, for a node within a larger formula.
+/// to `as_operand`, for a node within a larger formula.
 namespace weft::detail {
 
 /// An array in memory, whatever its type.
@@ -52,6 +53,29 @@ struct RoutineStep {
 template <class Step>
 concept AnyRoutine = Step::kind == StepKind::routine;
 
+/// A routine whose plan depends on the place of its result chooses its `range` only on demand, and is told that place
+/// through `aim`, where it may still throw on all ranks.
+template <class Step, class B>
+concept PlansForTarget = requires(Step& step, Evaluation<B>& evaluation) { step.routine.range(evaluation); };
+
+template <class Step, class B>
+const Partition* range_of(Step& step, [[maybe_unused]] Evaluation<B>& evaluation) {
+  if constexpr (PlansForTarget<Step, B>) step.range = step.routine.range(evaluation);
+  return step.range;
+}
+
+template <class S, class F>
+WholeArray result_of(const RoutineStep<S, F>& step) {
+  const Destination& to = step.destination;
+  return {Memory::at(to.data, to.stride), Width::of<S>(), step.length, to.partition};
+}
+
+template <class Step, class B>
+void aim(Step& step, const Destination& destination, [[maybe_unused]] Evaluation<B>& evaluation) {
+  step.destination = destination;
+  if constexpr (PlansForTarget<Step, B>) step.routine.aim(result_of(step), evaluation);
+}
+
 /// Where a routine runs or, for `explain`, is described. On one rank, partitions are ignored and may be null.
 template <class B>
 class Workshop {
@@ -65,11 +89,18 @@ class Workshop {
   const B& backend() { return evaluation_.backend(); }
   bool is_spread() const { return is_several(evaluation_.team()); }
   bool only_describes() const { return plan_ != nullptr; }
+  const std::shared_ptr<Team>& team() const { return evaluation_.shared_team(); }
 
   /// Lasts as long as the evaluation.
   Memory temporary(std::int64_t count, Width width) {
     return Memory::at(evaluation_.template temporary<std::byte>(
         static_cast<std::int64_t>(bytes_for(count, static_cast<std::size_t>(width.bytes)))));
+  }
+
+  /// A temporary that lasts as long as the result.
+  Buffer<std::byte> workspace(std::int64_t bytes) {
+    if (only_describes() && bytes > 0) ++plan_->temporaries;
+    return {backend(), bytes};
   }
 
   /// Runs `work`, which writes `length` entries and moves `bytes`, as one pass.
@@ -80,6 +111,9 @@ class Workshop {
   }
 
   /// Only on several ranks.
+  Channel<B>& channel() { return channel_.value(); }  // NOLINT(bugprone-unchecked-optional-access)
+
+  /// The same.
   void move(const char* what, Memory from, const Partition& source, Memory to, const Partition& target, Width width) {
     if (channel_) Move<B>::between(backend(), source, target, Wanted::owned).run(*channel_, what, from, to, width);
   }
@@ -147,10 +181,7 @@ class Workshop {
 template <class B, class S, class F>
 void run_routine(Evaluation<B>& evaluation, const RoutineStep<S, F>& step, Plan* plan) {
   Workshop<B> workshop(evaluation, plan);
-  const Destination& to = step.destination;
-  const auto run = [&] {
-    step.routine(workshop, WholeArray{Memory::at(to.data, to.stride), Width::of<S>(), step.length, to.partition});
-  };
+  const auto run = [&] { step.routine(workshop, result_of(step)); };
   if (workshop.is_spread()) return abort_on_exception(*evaluation.team(), run);
   run();
 }
@@ -158,9 +189,9 @@ void run_routine(Evaluation<B>& evaluation, const RoutineStep<S, F>& step, Plan*
 /// The result of a routine as an operand, with entries of type `T`.
 template <class T, class Steps, class S, class F, int Rank, class B, bool Transposed>
 auto into_temporary(Lowered<Steps, RoutineStep<S, F>, Rank> call, Context<B, Transposed> context) {
-  const Partition* const range = call.term.range;
+  const Partition* const range = range_of(call.term, context.evaluation);
   S* const result = context.evaluation.template temporary<S>(range != nullptr ? range->held() : call.term.length);
-  call.term.destination = {result, 1, range};
+  aim(call.term, {result, 1, range}, context.evaluation);
   const auto steps = call.steps + tuple_of(call.term);
   if constexpr (Transposed) {
     return lowered(steps, TransposedLoad<T, S>{result, call.extents[0], call.extents[1], range},

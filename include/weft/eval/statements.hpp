@@ -8,6 +8,7 @@
 #include "weft/backend/serial/serial.hpp"
 #include "weft/eval/alignment.hpp"
 #include "weft/eval/lower.hpp"
+#include "weft/eval/routine.hpp"
 #include "weft/expr/statement.hpp"
 
 /// From statements to one sequence of steps.
@@ -123,8 +124,8 @@ auto lower_statement(const Statement<Target, Source>& statement, Evaluation<B>& 
     return lower_scalar_assignment(Access::cell(target, evaluation), source, evaluation);
   } else if constexpr (requires { lower_call(std::type_identity<S>{}, source, evaluation); }) {
     auto call = lower_call(std::type_identity<S>{}, source, evaluation);
-    call.term.destination =
-        destination_in(target, with_rank<rank_of<Target>>(call.extents), call.term.range, evaluation);
+    const Partition* const natural = target.size() == 0 ? range_of(call.term, evaluation) : nullptr;
+    aim(call.term, destination_in(target, with_rank<rank_of<Target>>(call.extents), natural, evaluation), evaluation);
     return call.steps + tuple_of(call.term);
   } else {
     const auto value = lower(source, Context<B>{evaluation});

@@ -73,6 +73,18 @@ struct Reduction {
   };
 };
 
+/// Of sums of products of the entries of `Factors`.
+template <int Rank, class... Factors>
+struct ProductTraits {
+  // Short integers are summed in 32 bits, as the hardware does.
+  using Real = decltype(+std::declval<typename Promotion<Factors...>::type>());
+  using T = complex_if<Real, compute_of<Factors>...>;
+  using Derived = typename DerivedTraits<T, Rank, Factors...>::type;
+  using type =
+      Traits<std::conditional_t<Floating<T>, typename Derived::precision, host_t<T>>, Rank, typename Derived::backend,
+             typename Derived::distribution, Derived::typing, Derived::has_reduction>;
+};
+
 /// Of matrices and vectors. Axes before the last two are a batch, with whose members a plain matrix is repeated.
 struct DenseProduct {
   template <class Left, class Right>
@@ -84,13 +96,7 @@ struct DenseProduct {
     static_assert(most > 1, "weft: * between vectors is not entry-wise; use multiply() or dot()");
     static_assert(least == 2 || most == 2 || least == most,
                   "weft: a batch of matrices multiplies a matrix, or a batch with as many axes");
-    // Short integers are summed in 32 bits, as the hardware does.
-    using Real = decltype(+std::declval<typename Promotion<Left, Right>::type>());
-    using T = complex_if<Real, compute_of<Left>, compute_of<Right>>;
-    using Derived = typename DerivedTraits<T, least == 1 ? 1 : most, Left, Right>::type;
-    using type =
-        Traits<std::conditional_t<Floating<T>, typename Derived::precision, host_t<T>>, Derived::rank,
-               typename Derived::backend, typename Derived::distribution, Derived::typing, Derived::has_reduction>;
+    using type = typename ProductTraits<least == 1 ? 1 : most, Left, Right>::type;
   };
 };
 

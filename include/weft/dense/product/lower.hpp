@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -32,30 +33,34 @@ WEFT_NOINLINE inline ProductOperands product_of(const DenseFactor& left, const D
   return operands;
 }
 
-/// The steps that come before the product, and its two weights: as numbers if no `Scalar` is in them.
-template <class T, class Alpha, class Beta, class B>
-auto lower_weights(const Alpha& alpha, const Beta& beta, [[maybe_unused]] Evaluation<B>& evaluation) {
-  const Context<B> context{evaluation};
-  if constexpr (std::is_void_v<backend_of<Alpha>> && std::is_void_v<backend_of<Beta>> && !holds_reduction<Alpha> &&
-                !holds_reduction<Beta>) {
-    return lowered(Tuple<>{}, std::array{Weight<T>{hoist<host::Side>(lower(alpha, context).term).value},
-                                         Weight<T>{hoist<host::Side>(lower(beta, context).term).value}});
+/// The steps that come before a product, and its weights: as numbers if no `Scalar` is in any of them.
+template <class T, class B, class... Weights>
+auto lower_weights(Evaluation<B>& evaluation, const Weights&... weights) {
+  if constexpr (((std::is_void_v<backend_of<Weights>> && !holds_reduction<Weights>) && ...)) {
+    const Context<B> context{evaluation};
+    return lowered(Tuple<>{}, std::array{Weight<T>{hoist<host::Side>(lower(weights, context).term).value}...});
   } else {
-    T* const cells[] = {evaluation.template hidden_scalar<T>(), evaluation.template hidden_scalar<T>()};
-    return lowered(
-        lower_scalar_assignment(cells[0], alpha, evaluation) + lower_scalar_assignment(cells[1], beta, evaluation),
-        std::array{Weight<T>{T{}, cells[0]}, Weight<T>{T{}, cells[1]}});
+    std::array<Weight<T>, sizeof...(Weights)> cells{};
+    auto next = cells.begin();
+    const auto assigned = [&](const auto& weight) {
+      T* const cell = evaluation.template hidden_scalar<T>();
+      next++->cell = cell;
+      return lower_scalar_assignment(cell, weight, evaluation);
+    };
+    const auto steps = concatenated(Tuple<decltype(assigned(weights))...>{{assigned(weights)}...});
+    return lowered(steps, cells);
   }
 }
 
-/// `scaled` is a product with any numbers around it.
-template <class S, class T, class E, class Sign, class Beta, class B>
-auto lower_product(const E& scaled, const Sign& sign, const Beta& beta, Evaluation<B>& evaluation) {
-  const auto outer = without_scale<T>(scaled, sign);
-  const auto l = without_scale<T>(at<0>(outer.rest.args), outer.scale);
-  const auto weights = lower_weights<T>(l.scale, beta, evaluation);
+/// Each node that `is_dense_product` has an overload, whose routine takes a `summand` for beta to multiply.
+template <class S, class T, class Left, class Right, class Alpha, class Beta, class B>
+auto lower_weighted(const Node<DenseProduct, Left, Right>& node, const Alpha& alpha, const Beta& beta,
+                    Evaluation<B>& evaluation) {
+  using E = Node<DenseProduct, Left, Right>;
+  const auto l = without_scale<T>(at<0>(node.args), alpha);
+  const auto weights = lower_weights<T>(evaluation, l.scale, beta);
   const auto left = lower_factor<T>(l.rest, evaluation);
-  const auto right = lower_factor<T>(at<1>(outer.rest.args), evaluation);
+  const auto right = lower_factor<T>(at<1>(node.args), evaluation);
   const ProductOperands operands =
       product_of(left.labelled(row_label), right.labelled(col_label), left.shape(), right.shape());
   std::array<std::int64_t, static_cast<std::size_t>(rank_of<E>)> sizes{};
@@ -69,13 +74,19 @@ auto lower_product(const E& scaled, const Sign& sign, const Beta& beta, Evaluati
       if (!range) range = even_partition(evaluation.shared_team(), extents);
     }
   }
-  constexpr bool allows_tf32 =
-      uses_tf32<precision_of<decltype(l.rest)>> || uses_tf32<precision_of<decltype(at<1>(outer.rest.args))>>;
+  constexpr bool allows_tf32 = uses_tf32<precision_of<decltype(l.rest)>> || uses_tf32<precision_of<Right>>;
   using Routine =
       ProductRoutine<T, typename decltype(left)::stored, typename decltype(right)::stored, S, may_spread<E>>;
   const Routine routine{operands, weights.term[0], weights.term[1], allows_tf32, std::nullopt, range};
   return lowered(weights.steps + left.steps + right.steps,
                  RoutineStep<S, Routine>{routine, extents.size(), range.get()}, extents);
+}
+
+/// `scaled` is a product with any numbers around it.
+template <class S, class T, class E, class Sign, class Beta, class B>
+auto lower_product(const E& scaled, const Sign& sign, const Beta& beta, Evaluation<B>& evaluation) {
+  const auto outer = without_scale<T>(scaled, sign);
+  return lower_weighted<S, T>(outer.rest, outer.scale, beta, evaluation);
 }
 
 template <class E, class T>
@@ -107,16 +118,16 @@ auto lower_call(std::type_identity<S>, const Node<EntryWise<F>, L, R>& e, Evalua
   const auto summand = without_scale<T>(at<1 - product>(e.args), signs[1 - product]);
   auto call = lower_product<S, T>(at<product>(e.args), signs[product], summand.scale, evaluation);
   const auto added = lower(summand.rest, Context<B>{evaluation});
-  if (added.extents != call.extents) {
-    fail_shapes(F::name, product == 0 ? call.extents : added.extents, product == 0 ? added.extents : call.extents);
-  }
+  const Shape shapes[] = {call.extents, added.extents};
+  if (!std::ranges::equal(shapes[0], shapes[1])) fail_shapes(F::name, shapes[product], shapes[1 - product]);
   call.term.routine.summand = WholeArray::of(added.term, added.extents.size());
   return call;
 }
 
-template <class Left, class Right, class B, bool Transposed>
-auto lower(const Node<DenseProduct, Left, Right>& node, Context<B, Transposed> context) {
-  using Self = Node<DenseProduct, Left, Right>;
+template <class Op, class... Args, class B, bool Transposed>
+  requires is_dense_product<Node<Op, Args...>>
+auto lower(const Node<Op, Args...>& node, Context<B, Transposed> context) {
+  using Self = Node<Op, Args...>;
   return as_operand<Self>(lower_call(std::type_identity<compute_of<Self>>{}, node, context.evaluation), context);
 }
 

@@ -14,28 +14,26 @@ namespace weft::detail {
 
 template <class Steps, class S, int Rank>
 struct StoredFactor {
-  static_assert(Rank <= most_product_axes, "weft: a factor has at most 8 axes; reshape() its batch to fewer");
   using stored = S;
-  using Axes = std::array<std::int64_t, static_cast<std::size_t>(Rank)>;
 
   Steps steps;
   WholeArray array;
-  Axes extents{}, strides{};  ///< in memory; the strides hold on one rank
+  Extents<Rank> extents;                               ///< in memory
+  std::array<std::int64_t, room_for<Rank>> strides{};  ///< which hold on one rank
   bool is_transposed = false, is_conjugated = false;
 
-  Axes shape() const {
-    Axes seen = extents;
-    if constexpr (Rank > 1) {
-      if (is_transposed) std::swap(seen[Rank - 2], seen[Rank - 1]);
-    }
-    return seen;
+  Extents<Rank> shape() const {
+    if (!is_transposed) return extents;
+    const int last = extents.order() - 1;
+    return extents_from<Rank>(last + 1, [&](int a) { return extents[a < last - 1 ? a : 2 * last - 1 - a]; });
   }
 
   DenseFactor labelled(int outer_label) const {
+    static_assert(Rank <= most_product_axes, "weft: a factor has at most 8 axes; reshape() its batch to fewer");
     ProductAxes axes;
     const int depth_axis = Rank == 1 || (outer_label == row_label) != is_transposed ? Rank - 1 : Rank - 2;
     for (int a = 0; a < Rank; ++a) {
-      axes.add(a < Rank - 2 ? a : a == depth_axis ? int{depth_label} : outer_label, extents.data()[a]);
+      axes.add(a < Rank - 2 ? a : a == depth_axis ? int{depth_label} : outer_label, extents[a]);
     }
     DenseFactor factor{array, axes, outer_label, axes.matrices(array.memory, strides.data(), outer_label)};
     factor.whole.is_conjugated = is_conjugated;
@@ -58,13 +56,14 @@ struct KeptAs<Apply<Convert<S, T>, Arg>> {
   using type = S;
 };
 
-/// Whether three strides describe the entries of a term.
-template <class Term>
-inline constexpr bool has_matrix_strides = false;
-template <class T, class S, int Rank>
-inline constexpr bool has_matrix_strides<StridedLoad<T, S, Rank>> = Rank <= 3;
+/// Whether so many strides describe the entries of a term.
+template <class Term, int Most>
+inline constexpr bool has_few_strides = false;
+template <class T, class S, int Rank, int Most>
+inline constexpr bool has_few_strides<StridedLoad<T, S, Rank>, Most> = Rank <= Most;
 
-template <class T, class E, class B>
+/// A view with up to `MostStrides` axes is read in place.
+template <class T, int MostStrides = 3, class E, class B>
 auto lower_factor(const E& e, Evaluation<B>& evaluation) {
   constexpr int rank = rank_of<E>;
   const auto value =
@@ -72,10 +71,10 @@ auto lower_factor(const E& e, Evaluation<B>& evaluation) {
             Context<B>{evaluation});
   using Term = decltype(value.term);
   using S = typename KeptAs<Term>::type;
-  if constexpr (has_matrix_strides<Term> && !may_spread<E>) {
-    StoredFactor<decltype(value.steps), S, rank> factor{value.steps, {Memory::at(value.term.data), Width::of<S>(), 1}};
-    for (int a = 0; a < rank; ++a) {
-      factor.extents.data()[a] = value.extents[a];
+  if constexpr (has_few_strides<Term, MostStrides> && !may_spread<E>) {
+    StoredFactor<decltype(value.steps), S, rank> factor{
+        value.steps, {Memory::at(value.term.data), Width::of<S>(), 1}, value.extents};
+    for (int a = 0; a < value.extents.order(); ++a) {
       factor.strides.data()[a] = value.term.strides[a];
       factor.array.size += (value.extents[a] - 1) * value.term.strides[a];  // all that it might overlap
     }
@@ -85,12 +84,10 @@ auto lower_factor(const E& e, Evaluation<B>& evaluation) {
     const Partition* home = nullptr;
     if constexpr (may_spread<E> && !is_load<Term>) home = home_of(value, evaluation);
     const auto kept = in_memory<S>(value, home != nullptr ? &home->bare() : nullptr, evaluation);
-    StoredFactor<decltype(kept.steps), S, rank> factor{kept.steps, WholeArray::of(kept.term, value.extents.size())};
+    StoredFactor<decltype(kept.steps), S, rank> factor{kept.steps, WholeArray::of(kept.term, value.extents.size()),
+                                                       value.extents};
     std::int64_t stride = kept.term.stride;
-    for (int a = rank; a-- > 0; stride *= value.extents[a]) {
-      factor.extents.data()[a] = value.extents[a];
-      factor.strides.data()[a] = stride;
-    }
+    for (int a = value.extents.order(); a-- > 0; stride *= value.extents[a]) factor.strides.data()[a] = stride;
     return factor;
   }
 }
@@ -99,9 +96,9 @@ template <class Op>
 concept ReadsInPlace = std::is_same_v<Op, Transposition> || std::is_same_v<Op, BatchTransposition> ||
                        std::is_same_v<Op, EntryWise<Conjugate>>;
 
-template <class T, ReadsInPlace Op, class E, class B>
+template <class T, int MostStrides = 3, ReadsInPlace Op, class E, class B>
 auto lower_factor(const Node<Op, E>& e, Evaluation<B>& evaluation) {
-  auto factor = lower_factor<T>(at<0>(e.args), evaluation);
+  auto factor = lower_factor<T, MostStrides>(at<0>(e.args), evaluation);
   (std::is_same_v<Op, EntryWise<Conjugate>> ? factor.is_conjugated : factor.is_transposed) ^= true;
   return factor;
 }
