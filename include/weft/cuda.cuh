@@ -14,4 +14,5 @@
 #include "weft/backend/cuda/fourier.cuh"
 #include "weft/backend/cuda/gemm.cuh"
 #include "weft/dense/factorisations.hpp"
+#include "weft/tensor/einsum.hpp"
 #include "weft/weft.hpp"

@@ -1,6 +1,7 @@
 #pragma once
 
-/// What needs BLAS or LAPACK on the host: dense products, factorisations and eigensolvers. Link `weft::lapack`.
+/// What needs BLAS or LAPACK on the host: dense products, `einsum`, factorisations and eigensolvers. Link
+/// `weft::lapack`.
 
 #include "weft/backend/lapack/factorisations.hpp"
 #include "weft/backend/lapack/gemm.hpp"
@@ -8,4 +9,5 @@
 #include "weft/solve/eigen/eigsh.hpp"
 #include "weft/solve/eigen/lobpcg.hpp"
 #include "weft/solve/eigen/svds.hpp"
+#include "weft/tensor/einsum.hpp"
 #include "weft/weft.hpp"

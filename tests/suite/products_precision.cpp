@@ -11,6 +11,7 @@
 
 namespace {
 
+using test::numbers_in;
 using test::Plain;
 using weft::Precision;
 
@@ -20,19 +21,6 @@ struct Shape {
 
 // Odd, aligned for tensor cores, a vector on either side, and deeper than a block of widened entries.
 constexpr Shape shapes[] = {{7, 5, 3}, {32, 16, 48}, {33, 1, 75}, {1, 1030, 5}, {2, 3, 2100}, {3, 2, 0}};
-
-template <class P>
-test::Numbers numbers_in(const test::Mat<P>& matrix) {
-  test::Numbers numbers;
-  for (const auto& value : weft::to_host(matrix)) {
-    if constexpr (weft::detail::Complex<weft::value_t<test::Mat<P>>>) {
-      numbers.emplace_back(value.real(), value.imag());
-    } else {
-      numbers.emplace_back(value);
-    }
-  }
-  return numbers;
-}
 
 /// A random matrix, and the values that it holds once they are rounded.
 template <class P>

@@ -68,7 +68,15 @@ std::vector<Value> narrowed(const Numbers& numbers) {
 
 template <class Value>
 Numbers widened(const std::vector<Value>& values) {
-  return Numbers(values.begin(), values.end());
+  Numbers numbers;
+  for (const Value& value : values) {
+    if constexpr (requires { value.imag(); }) {
+      numbers.emplace_back(value.real(), value.imag());
+    } else {
+      numbers.emplace_back(value);
+    }
+  }
+  return numbers;
 }
 
 template <class P = double>

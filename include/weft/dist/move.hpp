@@ -105,6 +105,8 @@ class Move final : public Partition::Cached {
     return static_cast<const Move&>(*cache.back());
   }
 
+  const B& backend() const { return backend_; }
+
   /// `to` is not written once `*stop` is not zero.
   WEFT_NOINLINE void run(Channel<B>& channel, const char* what, Memory from, Memory to, Width width,
                          const std::int32_t* stop = nullptr, Arena arena = {}) const {

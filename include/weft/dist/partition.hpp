@@ -119,13 +119,7 @@ class Partition : public std::enable_shared_from_this<Partition> {
     return this == &other ? 0 : grid_.entries_to_reach(other.grid_);
   }
 
-  void add_to(Fingerprint& fingerprint) const {
-    for (const Axis& each : grid_.axes) {
-      fingerprint.add(each.extent).add(each.parts).add(each.block).add(each.shift).add(each.before).add(each.after);
-      for (const std::int64_t bound : each.bounds) fingerprint.add(bound);
-    }
-    for (const int rank : grid_.ranks) fingerprint.add(rank);
-  }
+  void add_to(Fingerprint& fingerprint) const { grid_.add_to(fingerprint); }
 
   /// The indices from `first` up to `last` of the first axis.
   Pointer sliced(std::int64_t first, std::int64_t last) const {

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "weft/dist/agreement.hpp"
 #include "weft/dist/axis.hpp"
 #include "weft/dist/map.hpp"
 #include "weft/dist/team.hpp"
@@ -43,6 +44,14 @@ struct RankGrid {
     std::vector<int> by_rank(static_cast<std::size_t>(team_size), -1);
     for (int place = 0; place < places(); ++place) by_rank[static_cast<std::size_t>(rank_at(place))] = place;
     return by_rank;
+  }
+
+  void add_to(Fingerprint& fingerprint) const {
+    for (const Axis& each : axes) {
+      fingerprint.add(each.extent).add(each.parts).add(each.block).add(each.shift).add(each.before).add(each.after);
+      for (const std::int64_t bound : each.bounds) fingerprint.add(bound);
+    }
+    for (const int rank : ranks) fingerprint.add(rank);
   }
 
   /// The same owners with no overlap.

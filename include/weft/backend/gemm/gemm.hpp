@@ -29,6 +29,12 @@ struct Matrices {
     return {&(*this)(b, i, j), batch_pitch, row_pitch, col_pitch, is_conjugated};
   }
   Matrices transposed() const { return {data, batch_pitch, col_pitch, row_pitch, is_conjugated}; }
+
+  /// Of bytes, whose pitches already count entries of that type.
+  template <class Entry>
+  Matrices<Entry> as() const {
+    return {reinterpret_cast<Entry*>(data), batch_pitch, row_pitch, col_pitch, is_conjugated};
+  }
 };
 
 /// A number that the host knows, or else one in the backend's memory.

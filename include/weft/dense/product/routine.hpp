@@ -37,11 +37,6 @@ struct ProductRoutine {
     workshop.deliver(result, home, read, summand ? &*summand : nullptr, write);
   }
 
-  template <class S>
-  static Matrices<const S> typed(const Matrices<std::byte>& m) {
-    return {reinterpret_cast<const S*>(m.data), m.batch_pitch, m.row_pitch, m.col_pitch, m.is_conjugated};
-  }
-
   template <class B, class S>
   void multiply(Workshop<B>& workshop, const LocalProduct& product, S* c, Weight<T> of_product, Weight<T> of_c) const {
     const auto [batch, rows, cols, depth] = product.shape;
@@ -50,8 +45,8 @@ struct ProductRoutine {
     };
     const std::int64_t length = batch * rows * cols;
     const Gemm<T, SA, SB, S> gemm{product.shape,
-                                  typed<SA>(product.left),
-                                  typed<SB>(product.right),
+                                  product.left.as<const SA>(),
+                                  product.right.as<const SB>(),
                                   Matrices<S>::packed(c, rows, cols),
                                   of_product,
                                   of_c,
