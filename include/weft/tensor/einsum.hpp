@@ -49,7 +49,7 @@ auto einsum(const EinsumEquation& equation, Operands&&... operands) {
 }
 
 /// An `einsum` that is planned from shapes and maps alone, within a budget, for operands of precision `P`.
-template <class P, class B = Serial, class D = Local>
+template <class P, class B = detail::DefaultBackend, class D = Local>
 class EinsumPlan {
  public:
   using space_type = Space<dynamic, B, D>;

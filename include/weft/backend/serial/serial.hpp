@@ -16,6 +16,8 @@ struct Serial {
 
 namespace detail {
 
+using DefaultBackend = Serial;
+
 struct CallingThread {
   static constexpr int most = 1;
   static int count() { return 1; }
