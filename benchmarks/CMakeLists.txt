@@ -16,6 +16,7 @@ target_link_libraries(bench_distributed_cg PUBLIC bench_problems weft::mpi)
 # Public, so that the linker finds the same code in every copy of weft's inline functions.
 target_compile_options(bench_distributed_cg PUBLIC -O3 -march=native)
 
+add_subdirectory(einsum)
 add_subdirectory(read)
 
 add_executable(bench_scaling bench_scaling.cpp)
@@ -84,7 +85,7 @@ if(CMAKE_CUDA_COMPILER AND TARGET weft::cuda AND TARGET weft::io)
   target_compile_options(bench_solvers_gpu PRIVATE -Xcompiler=-fopenmp)
 
   add_subdirectory(convolve)
-  set(programs bench_gpu bench_sparse_gpu bench_solvers_gpu bench_convolve_gpu)
+  set(programs bench_gpu bench_sparse_gpu bench_solvers_gpu bench_convolve_gpu bench_einsum_gpu)
   foreach(name axes beamformer operations products stream)
     add_executable(bench_${name}_gpu dense/bench_${name}_gpu.cu)
     target_link_libraries(bench_${name}_gpu PRIVATE weft::cuda weft::fft weft::lapack weft_warnings)

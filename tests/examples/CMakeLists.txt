@@ -27,7 +27,7 @@ if(TARGET example_eigen_views)
 endif()
 
 # With WEFT_TEST_DATA empty, example_pagerank takes its built-in graph.
-foreach(name power_iteration poisson factorization pagerank stream matmul beamformer blur)
+foreach(name power_iteration poisson factorization pagerank stream matmul beamformer blur contraction)
   weft_add_test(examples/${name}/reference ${needs} COMMAND example_${name} ENVIRONMENT WEFT_TEST_DATA=)
   weft_add_test(examples/${name}/ranks ${needs} RANKS 3 COMMAND example_${name}
                 ENVIRONMENT WEFT_TEST_DATA= OMP_NUM_THREADS=1)
@@ -37,5 +37,7 @@ foreach(name multigrid heat rydberg)
   weft_add_test(examples/${name}/reference ${needs} COMMAND example_${name})
   weft_add_test(examples/${name}/ranks ${needs} RANKS 2 COMMAND example_${name} ENVIRONMENT OMP_NUM_THREADS=1)
 endforeach()
+weft_add_test(examples/contraction/grid ${needs} RANKS 4 COMMAND example_contraction --cut cEGil
+              ENVIRONMENT OMP_NUM_THREADS=1)
 weft_add_test(examples/pagerank/real_graph ${needs} RANKS 3 COMMAND example_pagerank ENVIRONMENT OMP_NUM_THREADS=1
               PROPERTIES SKIP_REGULAR_EXPRESSION "built-in graph")

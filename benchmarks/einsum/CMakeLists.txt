@@ -1,0 +1,23 @@
+# Part of the benchmarks, or a project of its own, which needs none of their peers.
+if(NOT TARGET weft::weft)
+  cmake_minimum_required(VERSION 3.25...4.1)
+  set(CMAKE_CUDA_ARCHITECTURES native CACHE STRING "")
+  project(bench_einsum LANGUAGES CXX)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    enable_language(CUDA)
+  endif()
+  add_subdirectory(../.. weft)
+endif()
+
+if(TARGET weft::openmp AND TARGET weft::lapack)
+  add_executable(bench_einsum_cpu bench_einsum_cpu.cpp)
+  target_link_libraries(bench_einsum_cpu PRIVATE weft::openmp weft::lapack $<TARGET_NAME_IF_EXISTS:weft_warnings>)
+  target_compile_options(bench_einsum_cpu PRIVATE -O3 -march=native)
+endif()
+
+if(CMAKE_CUDA_COMPILER AND TARGET weft::cuda)
+  add_executable(bench_einsum_gpu ${CMAKE_CURRENT_SOURCE_DIR}/bench_einsum_gpu.cu)
+  target_link_libraries(bench_einsum_gpu PRIVATE weft::cuda $<TARGET_NAME_IF_EXISTS:weft_warnings>)
+endif()
