@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "weft/backend/cuda/algorithms.cuh"
+#include "weft/backend/cuda/devices.cuh"
 #include "weft/backend/cuda/groups.cuh"
 #include "weft/backend/cuda/in_order.cuh"
 #include "weft/backend/cuda/launch.cuh"

@@ -8,6 +8,7 @@
 #endif
 
 #include "weft/backend/host/engine.hpp"
+#include "weft/backend/openmp/devices.hpp"
 
 namespace weft {
 
