@@ -9,6 +9,7 @@
 #warning "weft: with --expt-relaxed-constexpr, nvcc silently miscompiles a functor that uses std::complex"
 #endif
 
+#include "weft/backend/cuda/copy_queues.cuh"
 #include "weft/backend/cuda/engine.cuh"
 #include "weft/backend/cuda/factorisations.cuh"
 #include "weft/backend/cuda/fourier.cuh"

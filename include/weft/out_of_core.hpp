@@ -1,8 +1,11 @@
 #pragma once
 
-// Problems that fit neither the GPU nor host memory. Link with threads, as the CMake target weft::weft does.
+// Problems that fit neither the GPU nor host memory. Link with threads, or with the CMake target weft::out_of_core.
 
+#include "weft/storage/budgets.hpp"
+#include "weft/storage/memory_watch.hpp"
 #include "weft/storage/report.hpp"
 #include "weft/storage/resources.hpp"
 #include "weft/storage/source.hpp"
+#include "weft/storage/storage.hpp"
 #include "weft/weft.hpp"

@@ -18,8 +18,9 @@ class Pool;
 struct Block {
   void* data;
   std::size_t bytes;
-  std::uint64_t queue;  ///< only work that is ordered on this queue may reuse it
-  Pool* pool;           ///< null if it is only borrowed
+  std::uint64_t queue;                                    ///< only work that is ordered on this queue may reuse it
+  Pool* pool;                                             ///< null if it is only borrowed
+  void (*free)(void* data, std::size_t bytes) = nullptr;  ///< in place of the pool's
 };
 
 /// Keeps released blocks for the next request of about their size, so that a steady loop never calls the system.
@@ -37,6 +38,42 @@ class Pool {
     std::uint64_t queue = 0;
     bool may_reuse = true;
     bool may_free = true;
+    void* (*allocate)(std::size_t bytes) = nullptr;  ///< in place of the pool's, for a queue of its own
+    void (*free)(void* data, std::size_t bytes) = nullptr;
+  };
+
+  /// While it lives, the pool gives cached blocks back before its footprint, which is live and cached blocks together,
+  /// passes what was live at the start plus the budget.
+  class Watch {
+   public:
+    Watch(Pool& pool, std::size_t budget) : pool_(pool), budget_(budget) {
+      const std::lock_guard lock(pool.mutex_);
+      start_ = pool.live_;
+      pool.watches_.push_back(this);
+      pool.shrink_to(budget);
+      pool.note_peaks();
+    }
+    Watch(const Watch&) = delete;
+    Watch& operator=(const Watch&) = delete;
+    ~Watch() {
+      const std::lock_guard lock(pool_.mutex_);
+      std::erase(pool_.watches_, this);
+    }
+
+    /// Of the footprint, above the start.
+    std::size_t peak() const { return above_start(peak_); }
+    std::size_t live_peak() const { return above_start(live_peak_); }
+
+   private:
+    friend Pool;
+
+    std::size_t above_start(const std::size_t& bytes) const {
+      const std::lock_guard lock(pool_.mutex_);
+      return bytes - start_;
+    }
+
+    Pool& pool_;
+    std::size_t budget_, start_ = 0, peak_ = 0, live_peak_ = 0;
   };
 
   explicit Pool(const System& system) : system_(system) {}
@@ -47,7 +84,7 @@ class Pool {
     Block block = request.may_reuse ? take_cached(request) : Block{};
     if (block.data == nullptr) block = allocate(request);
     live_ += block.bytes;
-    peak_ = std::max(peak_, live_);
+    note_peaks();
     ++blocks_out_;
     return block;
   }
@@ -83,6 +120,11 @@ class Pool {
     return live_;
   }
 
+  std::size_t cached_bytes() {
+    const std::lock_guard lock(mutex_);
+    return cached_bytes_;
+  }
+
   /// Refuses requests that would take the live bytes past `bytes`, so that tests can run out of memory.
   void set_limit(std::size_t bytes = std::numeric_limits<std::size_t>::max()) {
     const std::lock_guard lock(mutex_);
@@ -98,11 +140,21 @@ class Pool {
     std::weak_ptr<void> holder;
   };
 
+  void note_peaks() {
+    peak_ = std::max(peak_, live_);
+    for (Watch* const watch : watches_) {
+      watch->peak_ = std::max(watch->peak_, live_ + cached_bytes_);
+      watch->live_peak_ = std::max(watch->live_peak_, live_);
+    }
+  }
+
   Block take_cached(const Request& request) {
+    // A budget was planned for the sizes that are asked for, so under one no block may be larger.
+    const std::size_t slack = watches_.empty() ? request.bytes / 8 : 0;
     for (auto block = cached_.end(); block != cached_.begin();) {
       --block;
       if (block->queue != request.queue || block->bytes < request.bytes) continue;
-      if (block->bytes - request.bytes > request.bytes / 8) continue;
+      if (block->bytes - request.bytes > slack) continue;
       const Block found = *block;
       cached_bytes_ -= found.bytes;
       cached_.erase(block);
@@ -116,15 +168,18 @@ class Pool {
     if (blocks > cached_.capacity()) cached_.reserve(2 * blocks);
     // Cached blocks that fit nothing must not take the footprint far above what the program has ever needed.
     const std::size_t needed = live_ + request.bytes;
-    if (request.may_free) shrink_to(idle_bytes + std::max(peak_, needed) / 4 * 5 + 4 - needed);
-    void* data = system_.allocate(request.bytes);
+    std::size_t ceiling = idle_bytes + std::max(peak_, needed) / 4 * 5 + 4;
+    for (const Watch* const watch : watches_) ceiling = std::min(ceiling, watch->start_ + watch->budget_);
+    if (request.may_free) shrink_to(ceiling - std::min(ceiling, needed));
+    const auto from_system = request.allocate != nullptr ? request.allocate : system_.allocate;
+    void* data = from_system(request.bytes);
     if (data == nullptr && request.may_free) {
       shrink_to(0);
-      data = system_.allocate(request.bytes);
+      data = from_system(request.bytes);
     }
     if (data == nullptr) fail_to_allocate(request.bytes);
     ++counters.allocations;
-    return {data, request.bytes, request.queue, this};
+    return {data, request.bytes, request.queue, this, request.free};
   }
 
   /// Frees the blocks that have waited longest.
@@ -134,7 +189,7 @@ class Pool {
       if (is_pinned(block->queue)) {
         ++block;
       } else {
-        system_.free(block->data);
+        block->free != nullptr ? block->free(block->data, block->bytes) : system_.free(block->data);
         cached_bytes_ -= block->bytes;
         block = cached_.erase(block);
       }
@@ -156,6 +211,7 @@ class Pool {
   std::mutex mutex_;
   std::vector<Block> cached_;  ///< oldest first
   std::vector<Pin> pins_;
+  std::vector<Watch*> watches_;
   std::size_t live_ = 0, peak_ = 0, cached_bytes_ = 0, blocks_out_ = 0;
   std::size_t limit_ = std::numeric_limits<std::size_t>::max();
 };
