@@ -5,12 +5,23 @@
 #include <cstdint>
 
 #include "weft/backend/algorithms.hpp"
+#include "weft/dist/agreement.hpp"
 #include "weft/dist/move.hpp"
 #include "weft/dist/route.hpp"
 #include "weft/dist/space.hpp"
 
 /// Between all values of an array and the share of them that a rank holds.
 namespace weft::detail {
+
+/// Gives `to`, and its overlap, the entries of `from`. Collective.
+template <Backend B>
+void move_entries(const B& backend, const char* what, const Partition& from, Memory source, const Partition& to,
+                  Memory target, Width width) {
+  abort_on_exception(from.team(), [&] {
+    Channel channel(from.team(), backend);
+    Move<B>::between(backend, from, to, Wanted::both).run(channel, what, source, target, width);
+  });
+}
 
 /// This rank's memory of an array, from all its values, row by row, on the host. Does not communicate.
 template <class To, int Rank, class B, class D, class From>

@@ -124,8 +124,8 @@ class CholeskyQr {
     });
     Entries<const S> own = by_rows<const S>(Access::data(A), y_.cols, Access::stride(A));
     if (moves) {
-      move_entries(backend_, given, Memory::at(own.data, Access::stride(A)), *rows_, Memory::at(moved.data()),
-                   Width::of<S>());
+      move_entries(backend_, "redistribution", given, Memory::at(own.data, Access::stride(A)), *rows_,
+                   Memory::at(moved.data()), Width::of<S>());
       own = by_rows<const S>(moved.data(), y_.cols);
     }
     abort_on_exception(team(), [&] { copy<Wide>(backend_, entries_of(y_).transposed(), own); });
@@ -212,7 +212,8 @@ class CholeskyQr {
                  entries_of(panel).transposed());
     });
     if (!moves) return;
-    move_entries(backend_, *rows_, Memory::at(own.data()), wanted, Memory::at(Access::data(result)), Width::of<S>());
+    move_entries(backend_, "redistribution", *rows_, Memory::at(own.data()), wanted, Memory::at(Access::data(result)),
+                 Width::of<S>());
   }
 
   B backend_;

@@ -9,16 +9,6 @@
 
 namespace weft::detail::factor {
 
-/// Moves the entries of an array from one partition to another, overlap included. Collective.
-template <Backend B>
-void move_entries(const B& backend, const Partition& from, Memory source, const Partition& to, Memory target,
-                  Width width) {
-  abort_on_exception(from.team(), [&] {
-    Channel channel(from.team(), backend);
-    Move<B>::between(backend, from, to, Wanted::both).run(channel, "redistribution", source, target, width);
-  });
-}
-
 /// An operand or a result as the rank that computes sees it.
 template <class S>
 struct Whole {
@@ -54,8 +44,9 @@ class Site {
     Whole<const S> whole = place_for<const S>(x);
     if constexpr (is_spread<X>) {
       if (whole.partition) {
-        move_entries(backend_, *partition_of(x.space()), Memory::at(Access::data(x), Access::stride(x)),
-                     *whole.partition, Memory::at(whole.copy.data()), Width::of<S>());
+        move_entries(backend_, "redistribution", *partition_of(x.space()),
+                     Memory::at(Access::data(x), Access::stride(x)), *whole.partition, Memory::at(whole.copy.data()),
+                     Width::of<S>());
       }
     }
     return whole;
@@ -95,8 +86,8 @@ class Site {
   void spread([[maybe_unused]] const Whole<S>& whole, [[maybe_unused]] X& x) const {
     if constexpr (is_spread<X>) {
       if (!whole.partition) return;
-      move_entries(backend_, *whole.partition, Memory::at(whole.copy.data()), *partition_of(x.space()),
-                   Memory::at(Access::data(x)), Width::of<S>());
+      move_entries(backend_, "redistribution", *whole.partition, Memory::at(whole.copy.data()),
+                   *partition_of(x.space()), Memory::at(Access::data(x)), Width::of<S>());
     }
   }
 

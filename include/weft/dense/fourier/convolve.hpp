@@ -98,7 +98,7 @@ void convolve_across_ranks(const B& backend, const Window<T>& whole, const Parti
   const auto fetched = [&](const char* what, const Partition& from, const T*& data, const Partition& to) {
     if (is_same_memory(&from, &to) && !from.has_overlap()) return Buffer<T>();
     Buffer<T> copy(backend, to.held());
-    move_entries(backend, what, from, data, to, copy.data(), Width::of<T>());
+    move_entries(backend, what, from, Memory::at(data), to, Memory::at(copy.data()), Width::of<T>());
     data = copy.data();
     return copy;
   };
@@ -111,7 +111,8 @@ void convolve_across_ranks(const B& backend, const Window<T>& whole, const Parti
   if (!is_in_place) mine.result = unmoved.data();
   if (blocks.result->held() > 0) convolve_window(backend, mine, is_direct);
   if (!is_in_place)
-    move_entries(backend, "result", *blocks.result, unmoved.data(), result, whole.result, Width::of<T>());
+    move_entries(backend, "result", *blocks.result, Memory::at(unmoved.data()), result, Memory::at(whole.result),
+                 Width::of<T>());
 }
 
 template <class B, class D>

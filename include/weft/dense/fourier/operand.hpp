@@ -115,12 +115,4 @@ Space<Rank, B, D> resized_space(const Space<Rank, B, D>& space, const Extents<Ra
   return space.with(extents);
 }
 
-/// Gives `to`, and its overlap, the entries of `from`.
-template <Backend B>
-void move_entries(const B& backend, const char* what, const Partition& from, const void* source, const Partition& to,
-                  void* target, Width width) {
-  Channel channel(from.team(), backend);
-  Move<B>(backend, from, to, Wanted::both).run(channel, what, Memory::at(source), Memory::at(target), width);
-}
-
 }  // namespace weft::detail

@@ -152,8 +152,9 @@ class Transformer {
   }
 
   void move_to(const Partition::Pointer& next) {
-    advance(next->held(), false,
-            [&](void* to) { move_entries(backend_, "transform", *now_, data_, *next, to, width()); });
+    advance(next->held(), false, [&](void* to) {
+      move_entries(backend_, "transform", *now_, Memory::at(data_), *next, Memory::at(to), width());
+    });
     now_ = next;
   }
 
@@ -236,7 +237,8 @@ class Transformer {
   }
 
   void deliver() {
-    if (!stays_) return move_entries(backend_, "transform", *now_, data_, *to_, result_, width());
+    if (!stays_)
+      return move_entries(backend_, "transform", *now_, Memory::at(data_), *to_, Memory::at(result_), width());
     if (data_ != result_) copy_to(result_);
   }
 
