@@ -49,6 +49,9 @@ template <class T>
 concept Floating = std::is_floating_point_v<real_of<T>> || Narrow<real_of<T>>;
 template <class T>
 concept RealFloating = Floating<T> && !Complex<T>;
+/// What the libraries of factorisations and transforms compute in.
+template <class T>
+concept LibraryNumber = std::is_same_v<real_of<T>, float> || std::is_same_v<real_of<T>, double>;
 template <class T>
 concept Integer = std::is_integral_v<T> && !std::is_same_v<T, bool>;
 template <class T>

@@ -12,12 +12,9 @@ namespace weft::detail::factor {
 template <class E>
 concept MatrixExpression = Expression<E> && (rank_of<E> == 2);
 
-template <class T>
-concept LapackNumber = std::is_same_v<real_of<T>, float> || std::is_same_v<real_of<T>, double>;
-
 template <class P>
 constexpr bool check_precision() {
-  constexpr bool is_known = LapackNumber<storage_t<P>> && LapackNumber<compute_t<P>>;
+  constexpr bool is_known = LibraryNumber<storage_t<P>> && LibraryNumber<compute_t<P>>;
   static_assert(
       is_known,
       "weft: a factorisation needs float or double, real or complex, since LAPACK and cuSOLVER have no narrow "

@@ -172,8 +172,8 @@ template <detail::ArrayExpression Image, detail::ArrayExpression Kernel>
   if constexpr (are_matrices) {
     using Product = decltype(multiply(std::forward<Image>(image), std::forward<Kernel>(kernel)));
     using T = detail::compute_of<Product>;
-    static_assert(detail::Transformable<T>, "weft: convolve computes in float or double; use cast<P>() on the arrays");
-    if constexpr (detail::Transformable<T>) {
+    static_assert(detail::LibraryNumber<T>, "weft: convolve computes in float or double; use cast<P>() on the arrays");
+    if constexpr (detail::LibraryNumber<T>) {
       using Result = detail::array_for<Product>;
       using Input = detail::PlainInput<T, 2, typename Result::backend_type, typename Result::distribution_type>;
       const Input plain_image(std::forward<Image>(image));

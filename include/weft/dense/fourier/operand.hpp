@@ -11,9 +11,6 @@
 /// Between the arrays of the user and the plain memory, in the type that is computed with, of a transform.
 namespace weft::detail {
 
-template <class T>
-concept Transformable = std::is_same_v<real_of<T>, float> || std::is_same_v<real_of<T>, double>;
-
 /// This rank's entries of an expression as consecutive values of type `T`: in place if they are that already.
 template <class T, int Rank, class B, class D>
 class PlainInput {

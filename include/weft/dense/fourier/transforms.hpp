@@ -106,9 +106,9 @@ template <Transform::Kind Kind, class E>
 auto transformed(E&& x, const TransformAxes& axes, std::optional<std::int64_t> length = {}) {
   using Real = real_of<compute_of<E>>;
   constexpr bool is_refused = Kind == Transform::Kind::from_real && Complex<compute_of<E>>;
-  static_assert(Transformable<Real>, "weft: a transform computes in float or double; use cast<P>() on the array");
+  static_assert(LibraryNumber<Real>, "weft: a transform computes in float or double; use cast<P>() on the array");
   static_assert(!is_refused, "weft: rfft takes a real array; use fft, or real() of the array");
-  if constexpr (Transformable<Real> && !is_refused) {
+  if constexpr (LibraryNumber<Real> && !is_refused) {
     using B = backend_for<E>;
     using D = typename array_for<E>::distribution_type;
     using P = typename TransformedPrecision<precision_of<E>, Kind != Transform::Kind::to_real>::type;
