@@ -59,9 +59,6 @@ using ShapedLike = Shaped<typename A::precision_type, A::rank, typename A::backe
 template <class T>
 concept Dense = Expression<T> && (rank_of<T> > 0) && (role_of<T>() != Role::node);
 
-template <class E>
-concept ArrayExpression = Expression<E> && (rank_of<E> > 0);
-
 template <Dense V>
 Region region_of(const V& v) {
   return Region::of(Access::data(v), v.space().local_size(), Access::stride(v));

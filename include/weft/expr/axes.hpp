@@ -12,9 +12,6 @@
 namespace weft {
 namespace detail {
 
-template <class E>
-concept WithAxes = Expression<E> && (rank_of<E> > 0);
-
 /// Integers whose number is known only at run time, such as a `std::vector`.
 template <class List>
 concept IntegerRange = std::ranges::sized_range<const List> && Integer<std::ranges::range_value_t<const List>>;
@@ -100,67 +97,67 @@ auto reduce_along(const E& e, std::int64_t axis) {
 }  // namespace detail
 
 /// The same entries, row by row, with other extents.
-template <detail::WithAxes E, int Rank>
+template <detail::ArrayExpression E, int Rank>
 auto reshape(E&& e, const Extents<Rank>& extents) {
   return detail::make_node(detail::Reshaping<Rank>{{}, extents}, detail::operand(std::forward<E>(e)));
 }
 
-template <detail::WithAxes E, std::size_t Rank>
+template <detail::ArrayExpression E, std::size_t Rank>
 auto reshape(E&& e, const detail::AnyExtent (&extents)[Rank]) {
   return reshape(std::forward<E>(e), detail::extents_in(extents));
 }
 
-template <detail::WithAxes E, detail::IntegerRange List>
+template <detail::ArrayExpression E, detail::IntegerRange List>
 auto reshape(E&& e, const List& extents) {
   return reshape(std::forward<E>(e), Extents<dynamic>(extents));
 }
 
 /// Repeats the entries along new first axes, and along those of extent 1, as NumPy does.
-template <detail::WithAxes E, int Rank>
+template <detail::ArrayExpression E, int Rank>
 auto broadcast(E&& e, const Extents<Rank>& extents) {
   static_assert(Rank >= detail::rank_of<E> || detail::rank_of<E> == dynamic, "weft: broadcast() cannot remove an axis");
   return detail::make_node(detail::Broadcasting<Rank>{{}, extents}, detail::operand(std::forward<E>(e)));
 }
 
-template <detail::WithAxes E, std::size_t Rank>
+template <detail::ArrayExpression E, std::size_t Rank>
 auto broadcast(E&& e, const detail::AnyExtent (&extents)[Rank]) {
   return broadcast(std::forward<E>(e), detail::extents_in(extents));
 }
 
-template <detail::WithAxes E, detail::IntegerRange List>
+template <detail::ArrayExpression E, detail::IntegerRange List>
 auto broadcast(E&& e, const List& extents) {
   return broadcast(std::forward<E>(e), Extents<dynamic>(extents));
 }
 
 /// Axis k of the result is axis `axes[k]` of `e`.
-template <detail::WithAxes E, std::size_t Rank>
+template <detail::ArrayExpression E, std::size_t Rank>
 auto permute(E&& e, const detail::AnyExtent (&axes)[Rank]) {
   static_assert(detail::may_match(Rank, detail::rank_of<E>), "weft: permute() needs a list of all axes");
   return detail::make_node(detail::Permutation<static_cast<int>(Rank)>(axes), detail::operand(std::forward<E>(e)));
 }
 
-template <detail::WithAxes E, detail::IntegerRange List>
+template <detail::ArrayExpression E, detail::IntegerRange List>
 auto permute(E&& e, const List& axes) {
   return detail::make_node(detail::Permutation<detail::rank_of<E>>(axes), detail::operand(std::forward<E>(e)));
 }
 
 /// The sums along one axis, which the result does not have.
-template <detail::WithAxes E, detail::Integer Axis>
+template <detail::ArrayExpression E, detail::Integer Axis>
 auto sum(E&& e, Axis axis) {
   return detail::reduce_along<detail::Sum>(detail::operand(std::forward<E>(e)), static_cast<std::int64_t>(axis));
 }
 
-template <detail::WithAxes E, detail::Integer Axis>
+template <detail::ArrayExpression E, detail::Integer Axis>
 auto min(E&& e, Axis axis) {
   return detail::reduce_along<detail::Min>(detail::operand(std::forward<E>(e)), static_cast<std::int64_t>(axis));
 }
 
-template <detail::WithAxes E, detail::Integer Axis>
+template <detail::ArrayExpression E, detail::Integer Axis>
 auto max(E&& e, Axis axis) {
   return detail::reduce_along<detail::Max>(detail::operand(std::forward<E>(e)), static_cast<std::int64_t>(axis));
 }
 
-template <detail::WithAxes E, detail::Integer Axis>
+template <detail::ArrayExpression E, detail::Integer Axis>
 auto norm(E&& e, Axis axis) {
   static_assert(detail::Floating<detail::compute_of<E>>,
                 "weft: this function needs floating-point operands; use cast<P>()");

@@ -19,6 +19,8 @@ concept HasRole = requires { std::remove_cvref_t<T>::role; };
 template <class T>
 concept Expression = HasRole<T> && requires { typename traits_of<T>; };
 template <class T>
+concept ArrayExpression = Expression<T> && (rank_of<T> > 0);
+template <class T>
 concept Operand = Expression<T> || Number<T>;
 /// Operands that are weft's business: plain numbers alone are not.
 template <class... Ts>
