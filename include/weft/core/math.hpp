@@ -1,23 +1,12 @@
 #pragma once
 
 #include <cmath>
-#include <limits>
 #include <type_traits>
 
 #include "weft/core/precision.hpp"
 
 /// Elementary functions of real and complex numbers, the same on the host and on a GPU.
 namespace weft::detail::math {
-
-// Variables, because device code may not call the functions of std::numeric_limits.
-template <class T>
-inline constexpr T highest =
-    std::numeric_limits<T>::has_infinity ? std::numeric_limits<T>::infinity() : std::numeric_limits<T>::max();
-template <class T>
-inline constexpr T lowest = std::numeric_limits<T>::has_infinity ? static_cast<T>(-std::numeric_limits<T>::infinity())
-                                                                 : std::numeric_limits<T>::lowest();
-template <class T>
-inline constexpr T epsilon = std::numeric_limits<T>::epsilon();
 
 using std::cos;
 using std::exp;

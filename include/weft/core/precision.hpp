@@ -97,19 +97,28 @@ using compute_t = kernel_t<typename PrecisionTraits<P>::compute>;
 template <class P>
 using not_narrow_t = std::conditional_t<Narrow<real_of<storage_t<P>>>, host_t<compute_t<P>>, P>;
 
+namespace math {
+
+// Variables, because device code may not call the functions of std::numeric_limits.
 template <class T>
-inline constexpr T least_integer = std::numeric_limits<T>::min();
+inline constexpr T highest =
+    std::numeric_limits<T>::has_infinity ? std::numeric_limits<T>::infinity() : std::numeric_limits<T>::max();
 template <class T>
-inline constexpr T greatest_integer = std::numeric_limits<T>::max();
+inline constexpr T lowest = std::numeric_limits<T>::has_infinity ? static_cast<T>(-std::numeric_limits<T>::infinity())
+                                                                 : std::numeric_limits<T>::lowest();
+template <class T>
+inline constexpr T epsilon = std::numeric_limits<T>::epsilon();
+
+}  // namespace math
 
 /// A `static_cast`, but defined where that is not: an integer saturates, and is zero for a NaN.
 template <class To, class From>
 WEFT_FN WEFT_INLINE constexpr To convert_real(From value) {
   if constexpr (Integer<To> && Floating<From>) {
     const auto wide = +value;
-    if (wide >= static_cast<decltype(wide)>(greatest_integer<To>)) return greatest_integer<To>;
-    if (wide > static_cast<decltype(wide)>(least_integer<To>)) return static_cast<To>(wide);
-    return wide <= 0 ? least_integer<To> : To{};
+    if (wide >= static_cast<decltype(wide)>(math::highest<To>)) return math::highest<To>;
+    if (wide > static_cast<decltype(wide)>(math::lowest<To>)) return static_cast<To>(wide);
+    return wide <= 0 ? math::lowest<To> : To{};
   } else {
     return static_cast<To>(value);
   }
