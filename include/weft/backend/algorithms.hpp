@@ -11,13 +11,18 @@
 /// Loops over plain memory, for the set-up code of the layers above.
 namespace weft::detail {
 
-/// `Fold` over f(0), ..., f(count - 1). Waits for the backend.
+/// `Fold` over f(0), ..., f(count - 1), into the backend's memory and without waiting.
+template <class Fold, Backend B, class F>
+void queue_reduction(const B& backend, std::int64_t count, const F& f, typename Apply<F, Position>::type* result) {
+  const ReduceStep<Fold, Apply<F, Position>> step{{f, {}}, count, result};
+  Engine<B>::run(backend, tuple_of(step), Launch{0, 1, count, count, nullptr});
+}
+
+/// The same as a value. Waits for the backend.
 template <class Fold, Backend B, class F>
 auto reduce_indices(const B& backend, std::int64_t count, const F& f) {
-  using Term = Apply<F, Position>;
-  const Buffer<typename Term::type> result(backend, 1);
-  const ReduceStep<Fold, Term> step{{f, {}}, count, result.data()};
-  Engine<B>::run(backend, tuple_of(step), Launch{0, 1, count, count, nullptr});
+  const Buffer<typename Apply<F, Position>::type> result(backend, 1);
+  queue_reduction<Fold>(backend, count, f, result.data());
   return downloaded(backend, result.data());
 }
 

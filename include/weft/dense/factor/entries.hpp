@@ -50,11 +50,4 @@ void fold_lines(const B& backend, std::int64_t lines, std::int64_t length, const
   Engine<B>::fold_groups(backend, lines, length, LineFold<Fold, Term, Sink>{term, sink, length});
 }
 
-/// `Fold` over term(0), ..., term(count - 1), into the backend's memory and without waiting.
-template <class Fold, Backend B, class F>
-void queue_reduction(const B& backend, std::int64_t count, const F& term, std::int64_t* result) {
-  const ReduceStep<Fold, Apply<F, Position>> step{{term, {}}, count, result};
-  Engine<B>::run(backend, tuple_of(step), Launch{0, 1, count, count, nullptr});
-}
-
 }  // namespace weft::detail::factor
