@@ -3,6 +3,8 @@ set(weft_mpi_environment
     OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
     OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
     OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
+# Looking for devices is a third of the time that a job takes to start.
+list(APPEND weft_mpi_environment HWLOC_COMPONENTS=-opencl,-gl,-pci,-linuxio)
 find_program(WEFT_MPIEXEC NAMES ${MPIEXEC_EXECUTABLE} mpiexec REQUIRED)
 
 # weft_add_test(<label>/<name> [NEEDS_GPU] [RANKS <count>] COMMAND <argument>... [ENVIRONMENT <name>=<value>...]
