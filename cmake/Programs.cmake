@@ -13,6 +13,9 @@ add_library(weft_warnings INTERFACE)
 target_compile_options(weft_warnings INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${weft_warning_flags}>"
                                                "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_warning_flags}>")
 
+# GCC is quicker if it may use a gigabyte before it collects garbage.
+add_compile_options($<$<AND:$<CONFIG:Check>,$<COMPILE_LANG_AND_ID:CXX,GNU>>:--param=ggc-min-heapsize=1048576>)
+
 # Builds every program with a CUDA source and no other, so that CI need not compile the host suites twice.
 add_custom_target(cuda_programs)
 # Takes every CUDA source as far as PTX, which gives nvcc's diagnostics much sooner.

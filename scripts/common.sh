@@ -3,6 +3,8 @@
 
 missing_packages=()
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
+# Spares a compiler half of its page faults.
+huge_pages=glibc.malloc.hugetlb=1
 
 die() {
   echo "${0##*/}: $*" >&2
@@ -75,5 +77,5 @@ configure() {
 # build PRESET [TARGET...]
 build() {
   local targets=("${@:2}")
-  cmake --build --preset "$1" --parallel "$jobs" ${targets[@]+"${targets[@]/#/--target=}"}
+  GLIBC_TUNABLES=$huge_pages cmake --build --preset "$1" --parallel "$jobs" ${targets[@]+"${targets[@]/#/--target=}"}
 }
