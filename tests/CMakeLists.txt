@@ -1,13 +1,15 @@
 option(WEFT_TEST_FULL "Also test each header alone, OpenMP without MPI, and long cases on 2 and 5 ranks" OFF)
 
 include(${PROJECT_SOURCE_DIR}/cmake/testing/AddTest.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/testing/Units.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/testing/Doctest.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/testing/CompileChecks.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/testing/Snippets.cmake)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 weft_drop_without_libzip(unit_sources)
-weft_add_program(unit_tests SOURCES ${unit_sources} LINK doctest_main weft::openmp)
+weft_join_sources(sources unit_tests ${unit_sources})
+weft_add_program(unit_tests SOURCES ${sources} LINK doctest_main weft::openmp)
 weft_test_each_file(unit_tests unit "${unit_sources}")
 
 # The test matrix: suite/*.cpp is compiled once for each weft_add_suite.
@@ -63,4 +65,7 @@ if(WEFT_CUDA)
 endif()
 if(WEFT_BUILD_EXAMPLES)
   add_subdirectory(examples)
+endif()
+if(CMAKE_EXPORT_COMPILE_COMMANDS AND WEFT_BUILD_BENCHMARKS)
+  add_subdirectory(lint)
 endif()
