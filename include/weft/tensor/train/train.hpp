@@ -55,7 +55,7 @@ std::vector<T> values_of(const AnySource<T>& source) {
 /// every rank; `B` and `D` say where its operations compute. Copies share the cores.
 template <class P, class B = detail::DefaultBackend, class D = Local>
 class TensorTrain {
-  static_assert(detail::factor::LapackNumber<P> && std::is_same_v<P, detail::host_t<P>>,
+  static_assert(detail::LibraryNumber<P> && std::is_same_v<P, detail::host_t<P>>,
                 "weft: a TensorTrain holds float, double, std::complex<float> or std::complex<double>");
 
  public:
