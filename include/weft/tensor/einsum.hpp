@@ -110,8 +110,8 @@ class EinsumPlan {
 
     detail::Fingerprint fingerprint{"the equation, the shapes, the maps or the options of an EinsumPlan"};
     const auto work = [&] {
-      op_.planned = std::make_shared<const detail::tensor::Contraction>(op_.equation, options, operands,
-                                                                        Kernels::arithmetic(detail::uses_tf32<P>));
+      const detail::tensor::Arithmetic arithmetic = Kernels::arithmetic(detail::uses_tf32<P>);
+      op_.planned = detail::tensor::Contraction::of(op_.equation, options, operands, arithmetic);
       const Extents<dynamic>& extents = op_.planned->extents();
       if (result == nullptr) {
         const auto natural =

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -17,6 +18,7 @@ namespace weft::detail {
 struct Contracting {
   EinsumEquation equation;
   std::shared_ptr<const tensor::Contraction> planned{};  ///< null without a plan
+  std::span<std::byte> workspace{};                      ///< in place of a block from the pool, if it is enough
   Partition::Pointer range{};                            ///< of that plan
 
   template <class... Args>
@@ -36,6 +38,12 @@ struct Contracting {
 
 template <class... Args>
 inline constexpr bool is_dense_product<Node<Contracting, Args...>> = true;
+
+/// The same contraction, in memory that the caller keeps.
+template <class... Args>
+Node<Contracting, Args...> with_workspace(const Node<Contracting, Args...>& node, std::span<std::byte> workspace) {
+  return {{node.op.equation, node.op.planned, workspace, node.op.range}, node.args};
+}
 
 /// Arrays whose number is known only at run time, as one leaf of a tree.
 template <class A>
@@ -64,7 +72,7 @@ auto lower_contraction(const Node<Contracting, Args...>& node, const Steps& step
   using Routine = tensor::ContractionRoutine<Kernels, S, Operands, may_spread<Node<Contracting, Args...>>>;
   const auto weights = lower_weights<T>(evaluation, alpha, beta, Literal<T>{convert<T>(1)});
   const auto contraction = node.op.contraction(operands, Kernels::arithmetic((uses_tf32<precision_of<Args>> || ...)));
-  const Routine routine{{contraction, node.op.range}, operands, weights.term};
+  const Routine routine{{contraction, node.op.range, node.op.workspace}, operands, weights.term};
   return lowered(weights.steps + steps, RoutineStep<S, Routine>{routine, contraction->extents().size(), nullptr},
                  contraction->extents());
 }

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "weft/tensor/kernels.hpp"
 #include "weft/tensor/slice_move.hpp"
@@ -16,6 +17,7 @@ namespace weft::detail::tensor {
 struct Run {
   std::shared_ptr<const Contraction> contraction;
   Partition::Pointer chosen_range;  ///< for a result that has no map yet
+  std::span<std::byte> lent;        ///< for the workspace, if it is enough
   std::optional<WholeArray> summand{};
   std::shared_ptr<const Program> program{};  ///< null if there is nothing to add up
 
@@ -79,13 +81,17 @@ template <class T>
 using Weights = std::array<Weight<T>, 3>;
 
 template <class Kernels, bool MaySpread, class B>
-WEFT_NOINLINE void run_program(Workshop<B>& workshop, const Program& program, Givens operands, const Given& result,
-                               const Weights<typename Kernels::type>& weights, bool allows_tf32) {
+WEFT_NOINLINE void run_program(Workshop<B>& workshop, const Run& run, Givens operands, const Given& result,
+                               const Weights<typename Kernels::type>& weights) {
   using T = typename Kernels::type;
   const Weights<T> plain{{{convert<T>(1)}, {T{}}, {convert<T>(1)}}};
+  const bool allows_tf32 = run.contraction->problem().arithmetic.allows_tf32;
+  const Program& program = *run.program;
   const Schedule& schedule = program.schedule;
-  const Buffer<std::byte> workspace = workshop.workspace(static_cast<std::int64_t>(schedule.workspace));
-  Cursor& at = Cursor::start(program, operands, result, workspace.data());
+  const auto bytes = static_cast<std::int64_t>(schedule.workspace);
+  const bool borrows = bytes <= std::ssize(run.lent);
+  const Buffer<std::byte> workspace = workshop.workspace(borrows ? 0 : bytes);
+  Cursor& at = Cursor::start(program, operands, result, borrows ? run.lent.data() : workspace.data());
   for (std::int64_t slice = 0; slice < schedule.slices; ++slice) {
     at.go_to_slice(slice);
     const std::int64_t sums_done = slice % schedule.summed_slices;
@@ -131,9 +137,8 @@ struct ContractionRoutine : Run {
   void operator()(Workshop<B>& workshop, const WholeArray& result) const {
     if (result.size == 0) return;
     const auto write = [&](const WholeArray& array) {
-      run_program<Kernels, MaySpread>(workshop, *program, operands,
-                                      {array, contraction->extents(), Kernels::template format<SC>()}, weights,
-                                      contraction->problem().arithmetic.allows_tf32);
+      const Given target(array, contraction->extents(), Kernels::template format<SC>());
+      run_program<Kernels, MaySpread>(workshop, *this, operands, target, weights);
     };
     if (writes_in_place(operands, result)) return write(result);
     const Region read[] = {overlapped(operands, result)};

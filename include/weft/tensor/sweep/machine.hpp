@@ -1,0 +1,52 @@
+#pragma once
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "weft/dist/threads/run.hpp"
+#include "weft/storage/budgets.hpp"
+#include "weft/storage/storage.hpp"
+#include "weft/tensor/sweep/memory_plan.hpp"
+
+namespace weft::detail::sweep {
+
+/// For devices that are threads of this process.
+template <class B>
+Machine machine_of(const Budgets& budgets, const B& backend) {
+  return {Engine<B>::is_device,
+          budgets.devices,
+          budgets.devices,
+          math::ceil_div(budgets.devices, physical_devices(backend)),
+          budgets.device,
+          budgets.host,
+          budgets.disk,
+          Storage<B>::least_staging,
+          Storage<B>::best_staging};
+}
+
+/// Makes the budgets those of the poorest rank, so that all plan alike. Ranks share what they detected on one node, or
+/// on one `gpu` of it. Collective.
+WEFT_COLD inline void agree_on_budgets(Team& team, const Resources& resources, int gpu, Budgets& budgets) {
+  char name[256] = {};
+  ::gethostname(name, sizeof name - 1);
+  const std::size_t node = std::hash<std::string_view>{}(name);
+  const auto sharers = [&](std::size_t mine) {
+    const std::vector<std::size_t> all = team.gathered(mine);
+    return std::count(all.begin(), all.end(), mine);
+  };
+  const std::int64_t on_node = sharers(node), on_gpu = sharers(node + gpu);
+  std::int64_t negated[] = {-budgets.device / (resources.gpu_memory ? 1 : on_gpu),
+                            -budgets.host / (resources.host_memory ? 1 : on_node), -budgets.disk / on_node};
+  team.max(negated);
+  budgets.device = -negated[0];
+  budgets.host = -negated[1];
+  budgets.disk = -negated[2];
+  budgets.devices = 1;
+}
+
+}  // namespace weft::detail::sweep
