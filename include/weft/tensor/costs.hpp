@@ -21,12 +21,13 @@ class Costs {
     return std::max(stream(1.1 * bytes), multiply_adds * each);
   }
 
-  /// Of one call of BLAS, whose kernels waste work on the edges of a small matrix.
+  /// Of one call of BLAS, whose kernels waste work on the edges of a small matrix, and leave a GPU half idle at the
+  /// end.
   double product(double batch, double rows, double cols, double depth, Format in, Format out) const {
     const auto width = [](Format format) { return static_cast<double>(format.width.bytes); };
     const double edge = either(16, 8), bytes = (rows + cols) * depth * width(in) + rows * cols * width(out);
     const double flops = flops_of_multiply_add() * (rows + edge) * (cols + edge) * (depth + 8);
-    return call() + batch * (either(1.5e-9, 6e-8) + std::max(flops / flop_rate(in), bytes / bandwidth()));
+    return either(15e-6, 2e-7) + batch * (either(1.5e-9, 6e-8) + std::max(flops / flop_rate(in), bytes / bandwidth()));
   }
 
   double flops_of_multiply_add() const { return arithmetic_.is_complex ? 8 : 2; }
