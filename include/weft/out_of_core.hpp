@@ -8,5 +8,4 @@
 #include "weft/storage/resources.hpp"
 #include "weft/storage/source.hpp"
 #include "weft/storage/storage.hpp"
-#include "weft/tensor/sweep/src.hpp"
 #include "weft/weft.hpp"
