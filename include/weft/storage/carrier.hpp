@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <thread>
 
 #include "weft/backend/host/mapped_pages.hpp"
@@ -41,27 +42,29 @@ class Carrier {
   Carrier& operator=(const Carrier&) = delete;
   ~Carrier() { release(); }
 
-  /// Takes the slots from the pool, so that a lack of memory shows where the transfer is asked for.
-  void reserve() {
-    if (queues_ == nullptr || is_reserved_) return;
-    staging_ = host::acquire_mapped(threads_ * slots_each() * slot_bytes_);
-    is_reserved_ = true;
+  /// Takes from the pool the slots for a transfer, by default for any, so that a lack of memory shows in the caller.
+  void reserve(std::int64_t bytes = most_threads * best_slot) {
+    if (queues_ == nullptr) return;
+    for (; reserved_ < threads_for(bytes); ++reserved_) {
+      slots_[reserved_].block = host::acquire_mapped(slots_each() * slot_bytes_);
+    }
   }
 
   void release() {
-    if (std::exchange(is_reserved_, false)) staging_.pool->release(staging_);
+    while (reserved_ > 0) host::pool().release(slots_[--reserved_].block);
   }
 
   /// Chunks are multiples of `unit`. On return the host's part is done, and the device's is queued.
   void carry(std::byte* memory, std::int64_t bytes, std::int64_t unit, Exchange exchange) {
-    if (queues_ != nullptr) prepare_slots(unit);
+    if (queues_ != nullptr && unit > slot_bytes_)
+      fail({"an entry of ", unit, " bytes does not fit the staging memory"});
     const std::int64_t chunk = std::max(slot_bytes_ / unit, std::int64_t{1}) * unit;
     std::atomic<std::int64_t> next{0};
-    crew_.run(static_cast<int>(std::min<std::int64_t>(threads_, (bytes + chunk - 1) / chunk)), [&](int thread) {
+    crew_.run(threads_for(bytes), [&](int thread) {
       try {
         for (std::int64_t at = 0; (at = next.fetch_add(chunk)) < bytes;) {
           const std::int64_t count = std::min(chunk, bytes - at);
-          queues_ == nullptr ? exchange(at, count, memory + at) : stage(thread, memory, at, count, exchange);
+          queues_ == nullptr ? exchange(at, count, memory + at) : stage(slots_[thread], memory, at, count, exchange);
         }
       } catch (...) {
         next = bytes;
@@ -71,41 +74,60 @@ class Carrier {
   }
 
  private:
+  /// Of one thread.
+  struct Slots {
+    Block block{};
+    std::array<Event, slots_in> copied{};
+    int current = 0;
+    std::int64_t filled = 0;  ///< bytes of the current one
+    bool is_prepared = false;
+  };
+
   int slots_each() const { return direction_ == Queue::in ? slots_in : slots_out; }
 
-  void prepare_slots(std::int64_t unit) {
-    if (unit > slot_bytes_) fail({"an entry of ", unit, " bytes does not fit the staging memory"});
-    if (is_prepared_) return;
-    for (int slot = 0; slot < threads_ * slots_each(); ++slot) copied_[slot] = queues_->make_event(false);
-    if (!host::is_pinned(staging_)) queues_->pin(staging_);  // without that, copies are slower but as right
-    is_prepared_ = true;
+  int threads_for(std::int64_t bytes) const {
+    return static_cast<int>(std::min<std::int64_t>(threads_, (bytes + slot_bytes_ - 1) / slot_bytes_));
   }
 
-  void stage(int thread, std::byte* memory, std::int64_t at, std::int64_t bytes, Exchange exchange) {
-    turns_[thread] = (turns_[thread] + 1) % slots_each();
-    const int slot = thread * slots_each() + turns_[thread];
-    std::byte* const chunk = static_cast<std::byte*>(staging_.data) + slot * slot_bytes_;
-    if (direction_ == Queue::in) {
-      queues_->wait_for(copied_[slot]);
-      exchange(at, bytes, chunk);
-      queues_->copy(direction_, memory + at, chunk, bytes);
-      queues_->record(copied_[slot], direction_);
-    } else {
-      queues_->copy(direction_, chunk, memory + at, bytes);
-      queues_->record(copied_[slot], direction_);
-      queues_->wait_for(copied_[slot]);
-      exchange(at, bytes, chunk);
+  void prepare(Slots& slots) {
+    for (int slot = 0; slot < slots_each(); ++slot) slots.copied[slot] = queues_->make_event(false);
+    if (!host::is_pinned(slots.block)) {
+      // Pinning holds up all other calls of the driver, and for much longer if it has to fault the pages in.
+      std::memset(slots.block.data, 0, slots.block.bytes);
+      queues_->pin(slots.block);  // if it cannot, copies are slower but as right
     }
+    slots.is_prepared = true;
   }
+
+  void stage(Slots& slots, std::byte* memory, std::int64_t at, std::int64_t bytes, Exchange exchange) {
+    if (!slots.is_prepared) prepare(slots);
+    std::byte* chunk = static_cast<std::byte*>(slots.block.data);
+    if (direction_ == Queue::out) {
+      queues_->copy(direction_, chunk, memory + at, bytes);
+      queues_->record(slots.copied[0], direction_);
+      queues_->wait_for(slots.copied[0]);
+      return exchange(at, bytes, chunk);
+    }
+    // Short loads share a slot, so that the host can ask for many before the device has reached the first.
+    if (slots.filled + bytes > slot_bytes_) {
+      slots.current = (slots.current + 1) % slots_in;
+      slots.filled = 0;
+      queues_->wait_for(slots.copied[slots.current]);
+    }
+    chunk += slots.current * slot_bytes_ + slots.filled;
+    slots.filled += (bytes + alignment - 1) / alignment * alignment;
+    exchange(at, bytes, chunk);
+    queues_->copy(direction_, memory + at, chunk, bytes);
+    queues_->record(slots.copied[slots.current], direction_);
+  }
+
+  static constexpr std::int64_t alignment = 256;
 
   CopyQueues* queues_;
   Queue direction_;
-  int threads_;
+  int threads_, reserved_ = 0;
   std::int64_t slot_bytes_ = best_slot;
-  Block staging_{};
-  bool is_reserved_ = false, is_prepared_ = false;
-  std::array<Event, most_threads * slots_in> copied_{};
-  std::array<int, most_threads> turns_{};
+  std::array<Slots, most_threads> slots_{};
   Crew crew_;
 };
 

@@ -42,7 +42,7 @@ class Traffic {
       queues_->record(job.ready, Queue::compute);
     }
     const bool is_direct = transfer.is_direct();
-    if (!is_direct) lane.carrier.reserve();
+    if (!is_direct) lane.carrier.reserve(transfer.bytes);
     job.after = last_overlap(opposite(lane), transfer);
 
     std::unique_lock lock(mutex_);
@@ -244,7 +244,7 @@ class Traffic {
                        });
   }
 
-  /// Pinning pays only for a record that is loaded again and again.
+  /// Pinning and unpinning hold up the driver for as long as two copies take, so they pay only from the third load on.
   void pin_if_reread(const Transfer& transfer) {
     Stored* const record = transfer.record;
     if (record == nullptr || record->tier != Tier::host || record->is_direct) return;
