@@ -4,4 +4,5 @@
 
 #include "weft/io/matrix_market.hpp"
 #include "weft/io/npy.hpp"
+#include "weft/io/npy_source.hpp"
 #include "weft/io/spy.hpp"
