@@ -9,7 +9,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/testing/Snippets.cmake)
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 weft_drop_without_libzip(unit_sources)
 weft_join_sources(sources unit_tests ${unit_sources})
-weft_add_program(unit_tests SOURCES ${sources} LINK doctest_main weft::openmp)
+weft_add_program(unit_tests SOURCES ${sources} LINK doctest_main weft::openmp $<TARGET_NAME_IF_EXISTS:weft::hdf5>)
 weft_test_each_file(unit_tests unit "${unit_sources}")
 
 # The test matrix: suite/*.cpp is compiled once for each weft_add_suite.

@@ -38,10 +38,13 @@ function(weft_add_test name)
   endif()
 endfunction()
 
-# Unless there is libzip, removes the files that need it from the list <files>: those named npz* or zip*.
+# Removes from the list <files> those that need a missing library: npz* and zip* need libzip, and hdf5* libhdf5.
 function(weft_drop_without_libzip files)
   if(NOT TARGET weft::npz)
     list(FILTER ${files} EXCLUDE REGEX "(^|/)(npz|zip)[^/]*$")
+  endif()
+  if(NOT TARGET weft::hdf5)
+    list(FILTER ${files} EXCLUDE REGEX "(^|/)hdf5[^/]*$")
   endif()
   return(PROPAGATE ${files})
 endfunction()

@@ -1,0 +1,10 @@
+# <weft/hdf5.hpp>: data sets of HDF5 files as sources. CMake's own FindHDF5 works only in a project that enables C.
+find_path(HDF5_HEADER_DIR hdf5.h HINTS ${HDF5_ROOT} ENV HDF5_ROOT PATH_SUFFIXES include hdf5/serial)
+find_library(HDF5_C_LIBRARY NAMES hdf5 hdf5_serial NAMES_PER_DIR HINTS ${HDF5_HEADER_DIR}/../lib)
+if(CMAKE_DISABLE_FIND_PACKAGE_HDF5 OR NOT HDF5_HEADER_DIR OR NOT HDF5_C_LIBRARY)
+  set(problem "weft::hdf5 needs libhdf5, which CMake did not find; install libhdf5-dev, or set HDF5_ROOT.")
+  return()
+endif()
+weft_needs(Threads)
+weft_define_component(LINK ${HDF5_C_LIBRARY} Threads::Threads)
+target_include_directories(weft::hdf5 INTERFACE ${HDF5_HEADER_DIR})
