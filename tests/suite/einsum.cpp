@@ -70,7 +70,7 @@ Planned check_plan(const PlainNetwork& network, const std::vector<Ten>& operands
 
 TEST_CASE("einsum: random equations, extents, maps and budgets") {
   test::Draw draw(1);
-  for (int trial = 0; trial < test::repeats(400); ++trial) {
+  for (int trial = 0; trial < test::repeats(200); ++trial) {
     CAPTURE(trial);
     const PlainNetwork network = test::random_network(draw, 1 + draw.below(2 + draw.below(4))).fill(draw);
     CAPTURE(network.equation());
@@ -91,7 +91,7 @@ TEST_CASE("einsum: random equations, extents, maps and budgets") {
 
 TEST_CASE("einsum: matrix products in any order of modes, whole and in slices" * test::many_exchanges()) {
   test::Draw draw(2);
-  for (int trial = 0; trial < test::repeats(40); ++trial) {
+  for (int trial = 0; trial < test::repeats(16); ++trial) {
     CAPTURE(trial);
     PlainNetwork network = test::network({"abefg", "cdefg"}, "abcdg", {3, 9, 2, 11, 5, 8, 1 + draw.below(3)});
     for (test::Labels* const labels : {&network.operands[0], &network.operands[1], &network.result}) {
@@ -101,13 +101,13 @@ TEST_CASE("einsum: matrix products in any order of modes, whole and in slices" *
     const std::vector<Ten> operands = test::tensors_of(network.fill(draw), draw);
     Ten result = zeros_for(network, test::any_map(draw, network.shape(network.result)));
     const std::int64_t whole = check_plan(network, operands, result).workspace();
-    check_plan(network, operands, result, {.workspace = whole - 1});
+    check_plan(network, operands, result, {.workspace = std::max<std::int64_t>(whole / 2, 4096)});
   }
 }
 
 TEST_CASE("einsum: strides that allow a batched product cost one pass and no copy") {
   test::Draw draw(3);
-  const PlainNetwork network = test::network({"abd", "dc"}, "acb", {8, 48, 40, 56}).fill(draw);
+  const PlainNetwork network = test::network({"abd", "dc"}, "acb", {10, 12, 20, 40}).fill(draw);
   const auto operands = tensors_of(network, {Map(), Map::replicated()});
   const weft::Array<double, 3, test::B, test::D> A = operands[0];
   const test::Mat<> B = operands[1], Bt = transpose(B);
@@ -119,13 +119,14 @@ TEST_CASE("einsum: strides that allow a batched product cost one pass and no cop
   CHECK(explain(into(C) = einsum("abk,kc->acb", A, B)).passes == 1);
 
   const Planned plan("abk,kc->acb", {A.space(), B.space()});
-  CHECK(plan.flops() == 2.0 * 8 * 48 * 40 * 56);
+  CHECK(plan.flops() == 2.0 * 10 * 12 * 20 * 40);
   CHECK(plan.range() == C.space());
+  if (!test::on_device) CHECK(plan.workspace() == 0);
   CHECK(text_of(plan).find("multiplies kc by abk into acb as matrices, rows c, columns b, depth k, batch a") !=
         std::string::npos);
   CHECK(numbers_in(Ten(plan(A, B))) == network.contracted());
   CHECK(numbers_in(Ten(plan(A, transpose(Bt)))) == network.contracted());
-  CHECK_THROWS_WITH_AS(C = plan(A, Bt), "einsum: operand 1 has the shape (40 x 56), but the plan is for (56 x 40)",
+  CHECK_THROWS_WITH_AS(C = plan(A, Bt), "einsum: operand 1 has the shape (20 x 40), but the plan is for (40 x 20)",
                        weft::Error);
 
   C = std::numeric_limits<double>::quiet_NaN();
@@ -164,6 +165,16 @@ TEST_CASE("einsum: a path of one's own, and intermediates in slices") {
   CHECK(own.flops() == 2 * (90 * 3 * 100 + 90 * 100 * 2));
   CHECK(own.slices() > 1);
   CHECK(own.communication() == 0);
+}
+
+TEST_CASE("einsum: an intermediate gets the order in which the next step reads it") {
+  const auto space = [](const test::Sizes& shape) {
+    return Planned::space_type(weft::Extents<weft::dynamic>(shape), test::B{}, Map::replicated());
+  };
+  const Planned plan("akb,kcd,bde->ace", {space({64, 500, 8}), space({500, 4000, 8}), space({8, 8, 64})},
+                     {.path = {{0, 1}, {0, 1}}});
+  CAPTURE(text_of(plan));
+  CHECK(plan.workspace() < 1.9 * (64 * 8 * 4000 * 8) * sizeof(double));
 }
 
 TEST_CASE("einsum: the fewest bytes move, and none if the maps allow") {

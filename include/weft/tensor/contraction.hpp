@@ -3,34 +3,16 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <utility>
 #include <vector>
 
 #include "weft/tensor/given.hpp"
-#include "weft/tensor/path.hpp"
-#include "weft/tensor/slicing.hpp"
+#include "weft/tensor/program.hpp"
 
 /// Plans, kept for as long as the same shapes, strides and maps come again. They hold no communicator open.
 namespace weft::detail::tensor {
-
-/// The plan of one rank, for one grid of the result.
-struct Program {
-  Program(const Problem& problem, Venue where, std::int64_t budget)
-      : venue(std::move(where)),
-        outline(problem, venue.ranks, &venue.result),
-        schedule(Slicer(problem, outline, venue).within(budget)) {}
-  Program(const Program&) = delete;
-  Program& operator=(const Program&) = delete;
-
-  Venue venue;
-  Outline outline;
-  Schedule schedule;
-  /// By task and kind of slice; made in the first run.
-  mutable std::map<std::pair<std::size_t, std::int64_t>, std::shared_ptr<Partition::Cached>> moves;
-};
 
 /// Finds the first of the `kept` that `serves`, or else makes one, and forgets the one that has waited longest.
 template <class T, class Serves, class Make>
@@ -52,6 +34,7 @@ class Contraction {
                         const Arithmetic& arithmetic)
       : equation_(equation), options_(options) {
     if (options.workspace < 0) fail({"einsum: the workspace cannot be ", options.workspace, " bytes"});
+    if (!(options.entry_cost >= 0 && options.entry_cost <= 1e9)) fail({"einsum: the entry_cost must be from 0 to 1e9"});
     std::vector<std::vector<std::int64_t>> shapes;
     for (const Given& operand : operands) {
       problem_.operands.push_back(operand.form());
@@ -60,7 +43,7 @@ class Contraction {
     Network& network = problem_.network = network_of(equation, std::vector<Shape>(shapes.begin(), shapes.end()));
     for (std::size_t k = 0; k < operands.size(); ++k) flip_if(operands[k].is_transposed, network.operands[k]);
     problem_.arithmetic = arithmetic;
-    problem_.path = options.path.empty() ? best_path(network) : options.path;
+    problem_.path = options.path.empty() ? best_path(network, options.entry_cost) : options.path;
     pairings_of(network, problem_.path);
     extents_ = extents_from<dynamic>(static_cast<int>(network.result.size()),
                                      [&](int a) { return network.extents[network.result[a]]; });
@@ -79,7 +62,6 @@ class Contraction {
         [&] { return std::make_shared<const Contraction>(equation, options, operands, arithmetic); });
   }
 
-  const EinsumEquation& equation() const { return equation_; }
   const EinsumOptions& options() const { return options_; }
   const Problem& problem() const { return problem_; }
   const Extents<dynamic>& extents() const { return extents_; }
@@ -147,9 +129,8 @@ class Contraction {
                  (ranks == 1 || known.venue.result == result->grid());
         },
         [&] {
-          return std::make_shared<const Program>(
-              problem_, Venue{rank, ranks, ranks > 1 ? result->grid() : grid_everywhere(extents_, 1)},
-              options_.workspace);
+          return program_for(problem_, Venue{rank, ranks, ranks > 1 ? result->grid() : grid_everywhere(extents_, 1)},
+                             options_);
         });
   }
 

@@ -141,10 +141,7 @@ class Draft {
       if (const double extent = most(*in_scope(label)); extent > 1)
         layout.lines.push_back({label, extent, 0, true, false});
     }
-    double stride = 1;
-    for (std::size_t a = layout.lines.size(); a-- > 0; stride *= layout.lines[a].extent)
-      layout.lines[a].stride = stride;
-    return layout;
+    return layout.packed(labels);
   }
 
   /// On all ranks and in all slices.

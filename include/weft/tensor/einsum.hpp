@@ -48,6 +48,13 @@ auto einsum(const EinsumEquation& equation, Operands&&... operands) {
   return detail::make_node(detail::Contracting{equation}, detail::einsum_operand(std::forward<Operands>(operands))...);
 }
 
+template <class... Others>
+void einsum(const EinsumEquation& /*equation*/, Others&&... /*others*/) {
+  static_assert(detail::never<Others...>,
+                "weft: einsum() takes dense arrays, or one std::vector of them; numbers go in front of it, and options "
+                "into an EinsumPlan");
+}
+
 /// An `einsum` that is planned from shapes and maps alone, within a budget, for operands of precision `P`.
 template <class P, class B = detail::DefaultBackend, class D = Local>
 class EinsumPlan {
@@ -76,7 +83,7 @@ class EinsumPlan {
   }
 
   const space_type& range() const { return range_; }
-  const EinsumPath& path() const { return op_.planned->problem().path; }
+  const EinsumPath& path() const { return (program_ ? program_->problem : op_.planned->problem()).path; }
   /// Of all ranks, with what slices repeat but without what copies of a replicated array do.
   double flops() const { return program_ ? program_->schedule.flops : 0; }
   /// The bytes that each rank takes.
@@ -87,7 +94,7 @@ class EinsumPlan {
 
   friend std::ostream& operator<<(std::ostream& out, const EinsumPlan& plan) {
     if (!plan.program_) return out << plan.op_.equation << ": no terms\n";
-    return out << detail::tensor::Report(*plan.op_.planned, *plan.program_).text();
+    return out << detail::tensor::Report(plan.op_.equation, *plan.program_).text();
   }
 
  private:

@@ -16,6 +16,11 @@ namespace weft::detail::tensor {
 /// Each but the loops is a run of labels that are taken for one, the slowest first.
 struct GemmLabels {
   LabelList loops, batch, rows, cols, depth;
+
+  /// The order in which a copy of c is written.
+  LabelList of_result(const Layout& c) const {
+    return among(united(united(loops, batch), united(rows, cols)), c.labels());
+  }
 };
 
 struct GemmForm {
@@ -33,7 +38,7 @@ class GemmSearch {
              const Arithmetic& arithmetic)
       : arrays_{&a, &b, &c}, is_free_(is_free), in_(in), out_(out), arithmetic_(arithmetic), costs_(arithmetic) {}
 
-  /// The cheapest first. Copying everything is always among them.
+  /// Copying everything is always among them.
   std::vector<GemmForm> forms() const {
     std::vector<GemmForm> found;
     for (int choice = 0; choice < 16; ++choice) {
@@ -44,8 +49,6 @@ class GemmSearch {
       if (!stays_as(0, in_) || !stays_as(1, in_) || !stays_as(2, out_) || (is_free_ && !form.copies[2])) continue;
       if (complete(form)) found.push_back(std::move(form));
     }
-    std::stable_sort(found.begin(), found.end(),
-                     [](const GemmForm& a, const GemmForm& b) { return a.seconds < b.seconds; });
     return found;
   }
 

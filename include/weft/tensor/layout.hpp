@@ -41,6 +41,16 @@ struct Layout {
   double entries() const { return entries(labels()); }
   double bytes() const { return entries() * static_cast<double>(format.width.bytes); }
 
+  /// That of a copy in this order.
+  Layout packed(const LabelList& order) const {
+    Layout copy{{}, format, false};
+    for (const int label : in_order(labels(), order))
+      copy.lines.push_back({label, line(label)->extent, 0, true, false});
+    double stride = 1;
+    for (auto each = copy.lines.rbegin(); each != copy.lines.rend(); stride *= each++->extent) each->stride = stride;
+    return copy;
+  }
+
   /// The label along which entries are neighbours, or -1.
   int consecutive_label() const {
     return !lines.empty() && lines.back().stride == 1 && !lines.back().is_diagonal ? lines.back().label : -1;

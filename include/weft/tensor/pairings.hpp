@@ -30,8 +30,12 @@ class PartlyPaired {
     double multiply_adds = 1, entries = 1;
   };
 
-  explicit PartlyPaired(const Network& network)
-      : network_(&network), labels_(network.operands), users_(network.extents.size()), live_(labels_.size()) {
+  explicit PartlyPaired(const Network& network, double entry_cost = 0)
+      : network_(&network),
+        labels_(network.operands),
+        users_(network.extents.size()),
+        live_(labels_.size()),
+        entry_cost_(entry_cost) {
     std::iota(live_.begin(), live_.end(), 0);
     for (const int label : network.result) ++users_[label];
     for (std::vector<int>& labels : labels_) {
@@ -52,6 +56,7 @@ class PartlyPaired {
   const std::vector<int>& live() const { return live_; }
   const std::vector<int>& labels(int tensor) const { return labels_[tensor]; }
   double entries(int tensor) const { return entries_[tensor]; }
+  double entry_cost() const { return entry_cost_; }
   const EinsumPath& path() const { return path_; }
   /// The multiply-adds so far, and then the entries of the largest intermediate.
   std::pair<double, double> cost() const { return cost_; }
@@ -86,7 +91,8 @@ class PartlyPaired {
     path_.emplace_back(first, second);
     live_.erase(live_.begin() + second);
     live_.erase(live_.begin() + first);
-    cost_ = {cost_.first + multiply_adds, std::max(cost_.second, live_.empty() ? 0 : entries)};
+    const double traffic = entry_cost_ * (entries_[left] + entries_[right] + entries);
+    cost_ = {cost_.first + multiply_adds + traffic, std::max(cost_.second, live_.empty() ? 0 : entries)};
     live_.push_back(product);
     return product;
   }
@@ -112,6 +118,7 @@ class PartlyPaired {
   std::vector<double> entries_;           ///< by tensor
   std::vector<int> users_;                ///< by label: the live tensors that have it, and the result
   std::vector<int> live_;
+  double entry_cost_;
   EinsumPath path_;
   std::pair<double, double> cost_;
 };

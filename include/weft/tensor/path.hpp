@@ -35,7 +35,7 @@ class ExactSearch {
   };
 
   explicit ExactSearch(const PartlyPaired& state)
-      : tensors_(state.live()), subsets_(std::size_t{1} << tensors_.size()) {
+      : tensors_(state.live()), subsets_(std::size_t{1} << tensors_.size()), entry_cost_(state.entry_cost()) {
     std::map<int, unsigned> holders;
     for (std::size_t k = 0; k < tensors_.size(); ++k) {
       for (const int label : state.labels(tensors_[k])) holders[label] |= 1U << k;
@@ -60,7 +60,8 @@ class ExactSearch {
       const double before = left.multiply_adds + right.multiply_adds;
       if (whole.part != 0 && before + whole.entries > whole.multiply_adds) continue;
       const double depth = whole.summed / left.summed / right.summed;
-      const std::pair cost(before + whole.entries * depth, std::max(left.largest, right.largest));
+      const double traffic = entry_cost_ * (left.entries + right.entries + whole.entries);
+      const std::pair cost(before + whole.entries * depth + traffic, std::max(left.largest, right.largest));
       if (whole.part != 0 && cost >= std::pair(whole.multiply_adds, whole.largest)) continue;
       std::tie(whole.multiply_adds, whole.largest) = cost;
       whole.part = part;
@@ -76,6 +77,7 @@ class ExactSearch {
 
   std::vector<int> tensors_;
   std::vector<Subset> subsets_;
+  double entry_cost_;
 };
 
 /// Always pairs the two tensors with a common label that have the lowest score.
@@ -151,10 +153,11 @@ class GreedySearch {
 
 inline constexpr std::size_t most_operands_for_exact_path = 13;
 
-/// The path with the fewest multiply-adds and, among those, the smallest largest intermediate. With too many operands
-/// for that, it is the best of several greedy ones and of the order as written.
-WEFT_NOINLINE inline EinsumPath best_path(const Network& network) {
-  const PartlyPaired start(network);
+/// The path with the fewest multiply-adds, counting `entry_cost` for each entry that a step reads or writes, and, among
+/// those, the smallest largest intermediate. With too many operands for that, it is the best of several greedy ones and
+/// of the order as written.
+WEFT_NOINLINE inline EinsumPath best_path(const Network& network, double entry_cost = 0) {
+  const PartlyPaired start(network, entry_cost);
   PartlyPaired best = start;
   if (network.operands.size() <= most_operands_for_exact_path) {
     ExactSearch::finish(best);

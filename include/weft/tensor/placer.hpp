@@ -105,7 +105,7 @@ class Placer {
     std::vector<LabelledGrid> grids;
     if (result_ != nullptr) grids.push_back(cuts_among(*result_, labels));
     for (const LabelledGrid& hint : hints_) {
-      if (without(hint.labels, labels).size() < hint.labels.size()) add_new(grids, cuts_among(hint, labels));
+      if (!among(hint.labels, labels).empty()) add_new(grids, cuts_among(hint, labels));
     }
     return grids;
   }

@@ -17,6 +17,8 @@ struct EinsumOptions {
   /// The most bytes that each rank may use besides the operands and the result.
   std::int64_t workspace = std::numeric_limits<std::int64_t>::max();
   EinsumPath path{};  ///< empty for the cheapest that is found
+  /// What the search for a path adds for each entry that a step reads or writes, in multiplications.
+  double entry_cost = 0;
 
   friend bool operator==(const EinsumOptions&, const EinsumOptions&) = default;
 };
@@ -45,9 +47,14 @@ inline LabelList without(LabelList labels, const LabelList& others) {
   return labels;
 }
 
+inline LabelList among(LabelList labels, const LabelList& others) {
+  std::erase_if(labels, [&](int label) { return !has(others, label); });
+  return labels;
+}
+
 /// Those that `order` lacks come first.
 inline LabelList in_order(const LabelList& labels, const LabelList& order) {
-  return united(without(labels, order), without(order, without(order, labels)));
+  return united(without(labels, order), among(order, labels));
 }
 
 /// A type in which entries are stored.

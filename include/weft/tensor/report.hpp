@@ -5,25 +5,28 @@
 #include <sstream>
 #include <string>
 
-#include "weft/tensor/contraction.hpp"
+#include "weft/tensor/program.hpp"
 
 /// A program in words, which are the same on every rank.
 namespace weft::detail::tensor {
 
 class Report {
  public:
-  Report(const Contraction& contraction, const Program& program)
-      : outline_(program.outline), network_(outline_.network), schedule_(program.schedule), contraction_(contraction) {}
+  Report(const EinsumEquation& equation, const Program& program)
+      : equation_(equation),
+        path_(program.problem.path),
+        outline_(program.outline),
+        network_(outline_.network),
+        schedule_(program.schedule) {}
 
   WEFT_COLD std::string text() const {
     std::ostringstream out;
     out.precision(3);
-    out << contraction_.equation() << ": " << schedule_.flops << " flops, "
-        << static_cast<std::int64_t>(schedule_.workspace) << " bytes of workspace, "
-        << static_cast<std::int64_t>(schedule_.bytes_sent) << " bytes between ranks\n";
-    if (const EinsumPath& path = contraction_.problem().path; !path.empty()) {
+    out << equation_ << ": " << schedule_.flops << " flops, " << static_cast<std::int64_t>(schedule_.workspace)
+        << " bytes of workspace, " << static_cast<std::int64_t>(schedule_.bytes_sent) << " bytes between ranks\n";
+    if (!path_.empty()) {
       out << "  path:";
-      for (const auto& [first, second] : path) out << " (" << first << ", " << second << ")";
+      for (const auto& [first, second] : path_) out << " (" << first << ", " << second << ")";
       out << '\n';
     }
     if (schedule_.slices > 1) {
@@ -78,10 +81,11 @@ class Report {
     return join({task.flops > 0 ? "sums " : "copies ", a, " into ", c});
   }
 
+  const EinsumEquation& equation_;
+  const EinsumPath& path_;
   const Outline& outline_;
   const Network& network_;
   const Schedule& schedule_;
-  const Contraction& contraction_;
 };
 
 }  // namespace weft::detail::tensor

@@ -49,10 +49,10 @@ struct Run {
     on_all_ranks(team, [&] {
       const double needed = share * copies_of_result(operands, result);
       if (needed <= spare) return;
-      fail(
-          {"einsum: the result overlaps an operand, or its summand lies otherwise, and going through a copy needs a "
-           "workspace of ",
-           static_cast<std::int64_t>(program->schedule.workspace + needed), " bytes, but the budget is ", budget});
+      const char* const cause = overlapped(operands, result).count > 0 ? "the result overlaps an operand"
+                                                                       : "the summand lies elsewhere than the result";
+      fail({"einsum: ", cause, ", and going through a copy needs a workspace of ",
+            static_cast<std::int64_t>(program->schedule.workspace + needed), " bytes, but the budget is ", budget});
     });
   }
 

@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "weft/backend/tiled/short_sums.hpp"
 #include "weft/eval/axis_fold.hpp"
 #include "weft/tensor/draft.hpp"
+#include "weft/tensor/method.hpp"
 
 /// From the steps of a contraction to the tasks that do them: which kernel, and which copies around it.
 namespace weft::detail::tensor {
@@ -34,17 +34,17 @@ class Scheduler {
         draft_.given(Holding::is_result, types_.result, false, labels, &venue_.result, {}, outline_.result);
     // Only a result that is as precise as the sums can collect them.
     const bool collects = !draft_.slices_sums() || types_.result == types_.wide;
-    const int target =
-        collects ? result
-                 : draft_.temporary(draft_.parts_in(outline_.result, labels), types_.wide, false, outline_.result);
+    target_ = collects
+                  ? result
+                  : draft_.temporary(draft_.parts_in(outline_.result, labels), types_.wide, false, outline_.result);
 
     for (step_ = 0; step_ < std::ssize(outline_.steps); ++step_) {
       const bool is_operand = step_ < std::ssize(problem_.operands);
-      values_.push_back(is_operand ? operand() : value(step_ + 1 == std::ssize(outline_.steps) ? target : -1));
+      values_.push_back(is_operand ? operand() : value());
     }
     draft_.last_task().adds_up = draft_.slices_sums();
     if (!collects) {
-      add_tiles(target, -1, result);
+      add_tiles(target_, -1, result);
       draft_.last_task().when = Task::When::after_sums;
     }
     return std::move(draft_).finish();
@@ -65,17 +65,23 @@ class Scheduler {
     return add_move(stored, blocks, recut->from.labels, recut->to, recut->from.grid.entries_to_reach(recut->to.grid));
   }
 
-  /// Into the target, unless that is -1.
-  int value(int target) {
-    LabelList labels = step().labels;
+  /// What a step writes to, or -1 if that is an intermediate.
+  int target_of(int index) const { return index + 1 == std::ssize(outline_.steps) ? target_ : -1; }
+
+  void enter(int index) {
+    const Step& entered = outline_.steps[index];
+    LabelList labels = without(entered.labels, without(entered.home.labels, entered.work.labels));
+    for (const Input& input : entered.inputs) labels = united(labels, outline_.steps[input.value].labels);
+    draft_.begin(index, entered.work, labels);
+    draft_.write_on(entered.home);
+  }
+
+  int value() {
     std::vector<int> inputs;
-    for (const Input& input : step().inputs) {
-      inputs.push_back(brought(input));
-      labels = united(labels, outline_.steps[input.value].labels);
-    }
-    draft_.begin(step_, step().work, without(labels, without(step().home.labels, step().work.labels)));
-    draft_.write_on(step().home);
-    return inputs.size() == 1 ? summed(inputs[0], target) : multiplied(inputs[0], inputs[1], target);
+    for (const Input& input : step().inputs) inputs.push_back(brought(input));
+    enter(step_);
+    return inputs.size() == 1 ? summed(inputs[0], target_of(step_))
+                              : multiplied(inputs[0], inputs[1], target_of(step_));
   }
 
   int brought(const Input& input) {
@@ -136,12 +142,11 @@ class Scheduler {
 
   int as(Format format, int source) { return draft_[source].format == format ? source : copied(source, {}, format); }
 
-  /// The step's value in the order of the larger factor, after the labels which that lacks.
-  int short_sums(int a, int b, int target) {
+  /// An intermediate gets that order.
+  int short_sums(int a, int b, int target, const LabelList& order) {
     const Format in = draft_[a].format;
     if (target >= 0 && (draft_[target].format == types_.wide || in == types_.wide || in == types_.common))
       return add_tiles(a, b, target);
-    const LabelList order = draft_.labels_of(a);
     const int sums = add_tiles(a, b, draft_.temporary(in_order(step().labels, order), types_.wide));
     return target >= 0 ? add_tiles(sums, -1, target) : sums;
   }
@@ -155,7 +160,7 @@ class Scheduler {
       source = is_packed ? folded(source, layout)
                          : copied(source, {}, layout.format == types_.common ? types_.common : types_.wide);
     }
-    return short_sums(source, -1, target);
+    return short_sums(source, -1, target, draft_.labels_of(source));
   }
 
   /// Sums over the longest run of neighbouring labels that the step's value lacks.
@@ -180,26 +185,44 @@ class Scheduler {
                        .flops = flops(source, -1, sums)});
   }
 
-  int multiplied(int a, int b, int target) {
-    if (draft_.layout_of(a).entries() < draft_.layout_of(b).entries()) std::swap(a, b);
-    const Layout left = draft_.layout_of(a), right = draft_.layout_of(b);
-    const Layout c = target >= 0 ? draft_.layout_of(target) : draft_.layout_of(step().labels, types_.wide);
-    const auto shared = [&](Format format) {
-      return left.format == format && right.format == format ? format : types_.wide;
-    };
-    const Format in = shared(types_.factor), out = in == types_.factor ? c.format : types_.wide;
-    const GemmForm form = GemmSearch(left, right, c, target < 0, in, out, types_).forms().front();
-
-    const double depth = left.entries(without(left.labels(), c.labels()));
-    if (depth <= most_tiled_depth &&
-        costs_.tiles(left.bytes() + right.bytes() + c.bytes(), c.entries() * depth) <= form.seconds) {
-      a = as(shared(types_.common), a);
-      return short_sums(a, as(shared(types_.common), b), target);
-    }
-    return by_blas(a, b, target, form, in);
+  Pair pair_at(int index, Layout a, Layout b) const {
+    const int target = target_of(index);
+    Layout c = target >= 0 ? draft_.layout_of(target) : draft_.layout_of(outline_.steps[index].labels, types_.wide);
+    return {std::move(a), std::move(b), std::move(c), target < 0};
   }
 
-  int by_blas(int a, int b, int target, const GemmForm& form, Format in) {
+  /// At the step that reads this one's value, if that is a pairing and finds it in place.
+  std::optional<Lookahead> lookahead() {
+    for (int next = step_ + 1; next < std::ssize(outline_.steps); ++next) {
+      const std::vector<Input>& inputs = outline_.steps[next].inputs;
+      if (inputs.size() != 2 || (inputs[0].value != step_ && inputs[1].value != step_)) continue;
+      const Input &own = inputs[inputs[0].value == step_ ? 0 : 1], &partner = inputs[inputs[0].value == step_ ? 1 : 0];
+      if (!own.is_in_place) break;
+      enter(next);
+      const bool has_order = partner.value < step_ && partner.is_in_place;
+      Layout b = has_order ? draft_.layout_of(values_[partner.value])
+                           : draft_.layout_of(outline_.steps[partner.value].labels, types_.wide);
+      Pair pair = pair_at(next, draft_.layout_of(step().labels, types_.wide), std::move(b));
+      enter(step_);
+      return Lookahead(std::move(pair), has_order, types_);
+    }
+    return std::nullopt;
+  }
+
+  int multiplied(int a, int b, int target) {
+    if (draft_.layout_of(a).entries() < draft_.layout_of(b).entries()) std::swap(a, b);
+    const Pair pair = pair_at(step_, draft_.layout_of(a), draft_.layout_of(b));
+    const std::vector<Method> methods = methods_for(pair, types_);
+    // Looking ahead takes about a millisecond, once.
+    const std::optional<Lookahead> ahead = costs_.stream(2 * pair.c.bytes()) > 3e-5 ? lookahead() : std::nullopt;
+    const Method method = ahead ? ahead->best_of(methods) : methods[0];
+    if (method.form) return by_blas(a, b, target, *method.form, method.order, pair.shared(types_.factor, types_));
+    const Format in = pair.shared(types_.common, types_);
+    a = as(in, a);
+    return short_sums(a, as(in, b), target, method.order);
+  }
+
+  int by_blas(int a, int b, int target, const GemmForm& form, const LabelList& order, Format in) {
     const auto& [loops, batch, rows, cols, depth] = form.labels;
     const LabelList outer = united(loops, batch);
     // A copy keeps its fastest label fast. Bytes are multiplied only along the depth.
@@ -211,7 +234,6 @@ class Scheduler {
     if (form.copies[1]) b = as_factor(b, form.is_swapped ? rows : cols, depth);
     if (form.is_swapped) std::swap(a, b);
 
-    const LabelList order = united(outer, united(rows, cols));
     const int c = form.copies[2] ? draft_.temporary(in_order(step().labels, order), types_.wide) : target;
     draft_.add({.kind = Task::Kind::product,
                 .a = a,
@@ -230,10 +252,12 @@ class Scheduler {
     constexpr double least = 64 << 10, most_copied = 128 << 20;
     double entries = 0;
     for (const int array : {a, b, c}) entries += draft_.layout_of(array).entries();
-    const double all = 2 * entries * static_cast<double>(std::max<std::int64_t>(types_.wide.width.bytes, 8));
+    const double all =
+        2 * entries * static_cast<double>(std::max<std::int64_t>(types_.wide.width.bytes, 8)) + 4 * Arena::alignment;
     const double ample =
         std::min(all, static_cast<double>(types_.blas_workspace)) + (form.blas_copies ? std::min(all, most_copied) : 0);
-    return std::max(least, room_ == Room::ample ? ample : ample / 16);
+    return std::max(types_.blas_workspace > 0 ? least : std::min(least, ample),
+                    room_ == Room::ample ? ample : ample / 16);
   }
 
   const Problem& problem_;
@@ -243,7 +267,7 @@ class Scheduler {
   const Venue& venue_;
   Room room_;
   Draft draft_;
-  int step_ = 0;
+  int step_ = 0, target_ = -1;
   std::vector<int> values_;  ///< the holding of each step
 };
 

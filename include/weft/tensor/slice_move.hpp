@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -11,18 +12,19 @@
 /// The part of a move between ranks that belongs to one slice.
 namespace weft::detail::tensor {
 
-/// Slices have the same kind if their moves are the same: if they differ only in labels that no grid cuts, and have
-/// as many indices of those.
-inline std::int64_t kind_of_slice(const Program& program, const Task& task, const Cursor& at) {
-  std::int64_t kind = 0;
-  for (const auto& [label, length, count] : program.schedule.sliced) {
-    std::int64_t index = 0;
-    for (const int own : task.kept) {
-      if (program.outline.origins[own] != label) continue;
-      const bool is_cut = cut_of(*task.from, own) != nullptr || cut_of(*task.to, own) != nullptr;
-      if (is_cut || at.window(label).size() < length) index = at.window(label).first / length;
+/// Slices of the same kind have the same move: the same ranks own the same stretches of each of its labels.
+WEFT_NOINLINE inline const std::vector<std::int64_t>& kind_of_move(const Task& task, std::size_t index,
+                                                                   const Cursor& at) {
+  thread_local std::vector<std::int64_t> kind;
+  kind.assign(1, static_cast<std::int64_t>(index));
+  for (const int label : task.kept) {
+    const auto [first, last] = at.window(label);
+    kind.push_back(last - first);
+    for (const Axis* const cut : {cut_of(*task.from, label), cut_of(*task.to, label)}) {
+      if (cut == nullptr) continue;
+      kind.push_back(cut->part_of(first));
+      kind.push_back(std::min(cut->end_of_run(first), last) - first);
     }
-    kind = kind * count + index;
   }
   return kind;
 }
@@ -39,7 +41,7 @@ WEFT_COLD inline Partition::Pointer slice_of(const Program& program, const Label
 template <class B>
 WEFT_NOINLINE void move_slice(Workshop<B>& workshop, const Program& program, std::size_t index, const Cursor& at) {
   const Task& task = program.schedule.tasks[index];
-  std::shared_ptr<Partition::Cached>& kept = program.moves[{index, kind_of_slice(program, task, at)}];
+  std::shared_ptr<Partition::Cached>& kept = program.moves[kind_of_move(task, index, at)];
   if (const auto* const known = dynamic_cast<const Move<B>*>(kept.get());
       known == nullptr || known->backend() != workshop.backend()) {
     std::vector<std::int64_t> pitches;

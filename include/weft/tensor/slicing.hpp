@@ -22,26 +22,35 @@ class Slicer {
   Slicer(const Problem& problem, const Outline& outline, const Venue& venue)
       : problem_(problem), outline_(outline), venue_(venue) {}
 
-  WEFT_COLD Schedule within(std::int64_t budget) const {
-    const double limit = std::min(static_cast<double>(budget), 0x1p53);
+  /// One that fits or, failing that, the smallest.
+  WEFT_COLD Schedule within(double limit) const {
     Lengths lengths = outline_.network.extents;
     if (Schedule whole = draft(lengths, Room::ample); whole.workspace <= limit) return whole;
-    Schedule current = draft(lengths, Room::tight);
-    double least = current.workspace;
+    Schedule current = draft(lengths, Room::tight), smallest = current;
+    std::vector<Lengths> earlier;
     while (current.workspace > limit) {
-      if (!halve_one(lengths, current)) refuse(least, budget);
-      least = std::min(least, current.workspace);
+      earlier.push_back(lengths);
+      if (!halve_one(lengths, current)) return smallest;
+      if (current.workspace < smallest.workspace) smallest = current;
     }
+    undo_needless(earlier, limit, lengths, current);
     Schedule ample = draft(lengths, Room::ample);
     return ample.workspace <= limit ? std::move(ample) : std::move(current);
   }
 
  private:
-  [[noreturn]] static void refuse(double least, std::int64_t budget) {
-    if (least > 0x1p53)
-      fail<OutOfMemory>({"einsum: an intermediate result is too large for any machine, even in slices"});
-    fail({"einsum: the smallest slice needs a workspace of ", static_cast<std::int64_t>(least),
-          " bytes, but the budget is ", budget});
+  /// A later halving may have done all that an earlier one was for.
+  void undo_needless(const std::vector<Lengths>& earlier, double limit, Lengths& lengths, Schedule& current) const {
+    for (std::size_t round = earlier.size(); round > 1; --round) {
+      const Lengths &before = earlier[round - 2], &after = earlier[round - 1];
+      const auto label = std::mismatch(before.begin(), before.end(), after.begin()).first - before.begin();
+      Lengths longer = lengths;
+      longer[label] = std::min(2 * lengths[label], outline_.network.extents[label]);
+      if (Schedule trial = draft(longer, Room::tight); trial.workspace <= limit && trial.seconds <= current.seconds) {
+        lengths = std::move(longer);
+        current = std::move(trial);
+      }
+    }
   }
 
   Schedule draft(const Lengths& lengths, Room room) const {
@@ -105,7 +114,8 @@ class Slicer {
       if (math::ceil_div(extent, shorter[candidate.label]) > most_slices / others) continue;
       Schedule trial = draft(shorter, Room::tight);
       const double saving = std::log(weight(current) / weight(trial));
-      const double merit = saving / (0.02 + std::max(0.0, std::log(trial.seconds / current.seconds)));
+      const double price = 0.02 + std::max(0.0, std::log(trial.seconds / current.seconds));
+      const double merit = saving > 0 ? saving / price : saving * price;
       if (best && merit <= best_merit) continue;
       best = {std::move(shorter), std::move(trial)};
       best_merit = merit;

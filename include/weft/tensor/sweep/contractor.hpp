@@ -14,10 +14,12 @@ namespace weft::detail::sweep {
 template <class P, class B>
 EinsumPlan<P, B> plan_for(const Stack& stack, Stage stage, const Formula& formula, SrcPath path, const B& backend,
                           std::int64_t workspace = EinsumOptions{}.workspace) {
+  // A thin layer costs the time to stream the intermediate, not that of its few multiplications.
+  constexpr double entry_cost = Complex<P> ? 40 : 80;
   std::vector<Space<dynamic, B, Local>> spaces;
   for (const Formula::Operand& operand : formula.operands)
     spaces.emplace_back(Extents<dynamic>(operand.shape), backend);
-  return {stack.equation(stage), spaces, {workspace, stack.path(stage, path)}};
+  return {stack.equation(stage), spaces, {workspace, stack.path(stage, path), entry_cost}};
 }
 
 /// Holds the cores of one site, fetches those of the next meanwhile, and contracts them a batch at a time.
