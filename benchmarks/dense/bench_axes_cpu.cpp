@@ -3,8 +3,11 @@
 
 #include <algorithm>
 #include <chrono>
+#include <complex>
 #include <cstdint>
 #include <cstdio>
+#include <numeric>
+#include <string>
 #include <vector>
 #include <weft/weft.hpp>
 #ifdef __CUDACC__
@@ -13,19 +16,25 @@
 
 namespace {
 
+using Shape = std::vector<std::int64_t>;
+
 #ifdef __CUDACC__
 using B = weft::Cuda;
 constexpr std::int64_t side = 10240;
-constexpr int repeats = 5;
+constexpr int repeats = 5, qubits = 30;
+const Shape square{16384, 16384}, odd{16411, 16381}, thin{89478485, 3};
+const Shape four{131, 127, 125, 129}, six{23, 29, 25, 27, 21, 31};
 #else
 using B = weft::OpenMP;
 constexpr std::int64_t side = 3072;
-constexpr int repeats = 1;
+constexpr int repeats = 1, qubits = 26;
+const Shape square{8192, 8192}, odd{8219, 8191}, thin{22369621, 3};
+const Shape four{93, 89, 87, 91}, six{19, 23, 17, 21, 15, 27};
 #endif
 
-/// Prints the best rate of a few rounds, in units of 10^9 a second.
+/// Of the best of a few rounds.
 template <class Work>
-void report(const char* name, std::int64_t amount, const char* unit, const Work& work) {
+double seconds(const Work& work) {
   double least = 1e30;
   for (int round = 0; round < 6; ++round) {
     const auto start = std::chrono::steady_clock::now();
@@ -33,7 +42,47 @@ void report(const char* name, std::int64_t amount, const char* unit, const Work&
     B{}.wait();
     least = std::min(least, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / repeats);
   }
-  std::printf("  %-40s %8.1f %s\n", name, static_cast<double>(amount) / least * 1e-9, unit);
+  return least;
+}
+
+/// Prints a rate in units of 10^9 a second.
+template <class Work>
+void report(const char* name, std::int64_t amount, const char* unit, const Work& work) {
+  std::printf("  %-40s %8.1f %s\n", name, static_cast<double>(amount) / seconds(work) * 1e-9, unit);
+}
+
+template <class T>
+void report_permutation(const std::string& name, const Shape& shape, const std::vector<int>& axes) {
+  using Ten = weft::Tensor<T, B>;
+  const Ten x = weft::uniform<T>(weft::Extents<weft::dynamic>(shape), 4);
+  Ten y(x.space());
+  const double copying = seconds([&] { fuse(into(y) = x); });
+  y = Ten();
+  const double permuting = seconds([&] { y = permute(x, axes); });
+  const auto bytes = static_cast<double>(2 * x.size() * std::int64_t{sizeof(T)});
+  std::printf("  %-40s %8.1f GB/s, %3.0f%% of a copy\n", name.c_str(), bytes / permuting * 1e-9,
+              100 * copying / permuting);
+}
+
+template <class T>
+void run_permutations(const char* precision) {
+  std::printf("permutations of %s\n", precision);
+  report_permutation<T>("square, {1, 0}", square, {1, 0});
+  report_permutation<T>("odd, {1, 0}", odd, {1, 0});
+  report_permutation<T>("(n, 3), {1, 0}", thin, {1, 0});
+  report_permutation<T>("4 odd axes, {3, 2, 1, 0}", four, {3, 2, 1, 0});
+  report_permutation<T>("4 odd axes, {2, 0, 3, 1}", four, {2, 0, 3, 1});
+  report_permutation<T>("4 odd axes, {2, 1, 0, 3}", four, {2, 1, 0, 3});
+  report_permutation<T>("6 odd axes, {5, 4, 3, 2, 1, 0}", six, {5, 4, 3, 2, 1, 0});
+  report_permutation<T>("6 odd axes, {4, 1, 5, 0, 3, 2}", six, {4, 1, 5, 0, 3, 2});
+
+  std::vector<int> reversed(qubits), shuffled(qubits);
+  std::iota(reversed.rbegin(), reversed.rend(), 0);
+  for (int k = 0; k < qubits; ++k) shuffled[k] = (11 * k + 5) % qubits;
+  const std::string twos = std::to_string(qubits) + " axes of 2, ";
+  report_permutation<T>(twos + "reversed", Shape(qubits, 2), reversed);
+  report_permutation<T>(twos + "shuffled", Shape(qubits, 2), shuffled);
+  B{}.release_cache();
 }
 
 template <class T>
@@ -86,4 +135,8 @@ void run(const char* precision) {
 int main() {
   run<double>("double");
   run<float>("float");
+  run_permutations<weft::float16>("float16");
+  run_permutations<float>("float");
+  run_permutations<double>("double");
+  run_permutations<std::complex<double>>("complex<double>");
 }
