@@ -4,15 +4,13 @@
 #include <bit>
 #include <cstdint>
 
-#include "weft/backend/cuda/memory.cuh"
-#include "weft/backend/cuda/policy.cuh"
 #include "weft/backend/cuda/warp.cuh"
 #include "weft/backend/tiled/tile_shape.hpp"
 
-/// The host's side of the tiled kernels, in which each column of a tile has a thread.
+/// The host's side of the tiled kernels, in which each tile has a block and each of its columns a thread.
 namespace weft::detail::gpu {
 
-inline constexpr int most_tile_rows = 32, most_tiles_per_block = 8;
+inline constexpr int most_tile_rows = 32;
 
 /// What shared memory holds of entries with some size.
 struct TileRoom {
@@ -26,14 +24,21 @@ struct TileRoom {
 
 /// All threads use the same row at once, so they read it from the kernel's argument and it takes no registers.
 struct BlockSide {
+  static constexpr int group = 16;
+
   Digits columns;
   int rows;
-  Place row[most_tile_rows];
+  Place row[most_tile_rows];                          ///< in bytes
+  std::uint32_t group_edges[most_tile_rows / group];  ///< no field is less than that of any row in the group
 
-  static BlockSide of(const TileSide& side) {
-    BlockSide result{side.columns, side.rows.size, {}};
-    for (int r = 0; r < most_tile_rows; ++r)
-      result.row[r] = r < result.rows ? side.rows(r) : Place{0, 0, 0, outside_edge};
+  /// The entries of a and b have `factor_bytes`, and those of this side's array `own_bytes`.
+  static BlockSide of(const TileSide& side, int factor_bytes, int own_bytes) {
+    BlockSide result{side.columns, side.rows.size, {}, {}};
+    for (int r = 0; r < most_tile_rows; ++r) {
+      const Place row = r < result.rows ? side.rows(r) : Place{0, 0, 0, outside_edge};
+      result.row[r] = {row.at * own_bytes, row.b * factor_bytes, row.slot * factor_bytes, row.edge};
+      result.group_edges[r / group] |= row.edge;
+    }
     return result;
   }
 };
@@ -89,6 +94,15 @@ class BankSpreader {
   std::uint64_t used_ = 1;  ///< the banks that those lanes read along the others
 };
 
+/// Whether runs in c may begin within a sector of 32 bytes. It is slow if two blocks each write a part of one.
+inline bool splits_sectors(const void* c, const Modes& modes, int entry_bytes) {
+  std::int64_t starts = reinterpret_cast<std::intptr_t>(c);
+  for (const Mode& mode : modes) {
+    if (mode.c * entry_bytes >= 256) starts |= mode.c * entry_bytes;
+  }
+  return starts % 32 != 0;
+}
+
 struct BlockTiles {
   BlockSide read, written;
   Origins origins;
@@ -97,27 +111,26 @@ struct BlockTiles {
     return math::ceil_div(math::max(read.columns.size, written.columns.size), warp_lanes) * warp_lanes;
   }
 
-  /// A block finds the places of its threads once for several tiles, unless that would leave the device idle.
-  std::int64_t blocks(const Cuda& backend) const {
-    const std::int64_t enough = 32 * device_state(backend.device).multiprocessors;
-    return math::ceil_div(origins.count, std::clamp<std::int64_t>(origins.count / enough, 1, most_tiles_per_block));
-  }
-
-  /// Small arrays get small tiles, so that there are enough of them.
-  static TileLimits limits(TileRoom room, std::int64_t entries, int most_written) {
+  static TileLimits limits(TileRoom room, std::int64_t entries, int most_written, bool needs_long_runs) {
+    // Small arrays get small tiles, so that there are enough of them.
     const auto share = static_cast<int>(std::clamp<std::int64_t>(entries / 256, 1024, most_tile_rows * block_threads));
-    return {math::min(share, room.entries()), math::min(share, most_written), room.rows(), 64 / room.entry_bytes};
+    return {.read = math::min(share, room.entries()),
+            .written = math::min(share, most_written),
+            .rows = room.rows(),
+            .line = 64 / room.entry_bytes,
+            .run_ratio = needs_long_runs ? 8 : 1};
   }
 
   /// After the split of `shape.written`.
-  WEFT_NOINLINE static BlockTiles of(TileShape& shape, TileRoom room) {
+  WEFT_NOINLINE static BlockTiles of(TileShape& shape, TileRoom room, int result_bytes) {
     BankSpreader spreader(shape, room);
     TileShape::lay_out(shape.read,
                        [&](const TileShape::Part& part, int least) { return spreader.stride(part, least); });
     const TileSide written = shape.side(shape.written, &Mode::c);
     shape.split(shape.read);
     const TileSide read = shape.side(shape.read, &Mode::a);
-    return {BlockSide::of(read), BlockSide::of(written), shape.origins()};
+    return {BlockSide::of(read, room.entry_bytes, room.entry_bytes),
+            BlockSide::of(written, room.entry_bytes, result_bytes), shape.origins()};
   }
 };
 

@@ -1,26 +1,64 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "weft/backend/cuda/tile_plan.cuh"
 #include "weft/backend/tiled/width.hpp"
 
-/// How a block brings its tiles of a into shared memory.
+/// How a block finds its tile, and brings the part in a to shared memory.
 namespace weft::detail::gpu {
 
-/// A thread's column of a tile.
+/// Keeps a sum in a register. The compiler would take it apart, and add its parts again for each row.
+template <class T>
+__device__ WEFT_INLINE T settled(T value) {
+  if constexpr (sizeof(T) == 8) {
+    asm volatile("" : "+l"(value));
+  } else {
+    asm volatile("" : "+r"(value));
+  }
+  return value;
+}
+
+template <class S>
+__device__ WEFT_INLINE S& in_global(std::uintptr_t address) {
+  return *static_cast<S*>(__cvta_global_to_generic(address));
+}
+
+template <class S>
+__device__ WEFT_INLINE S& in_shared(std::uint32_t address) {
+  return *static_cast<S*>(__cvta_shared_to_generic(address));
+}
+
+/// A thread's column of the tile, as addresses to which those of the rows are added.
 struct Column {
-  Place place;
-  bool exists;
+  std::uintptr_t at;
+  std::int64_t b;  ///< in bytes from the start of b
+  std::uint32_t slot, edge, guards;
+  std::uint32_t absent;  ///< all ones if the tile lacks this column, whose addresses are then those of the first
 
-  __device__ WEFT_INLINE explicit Column(const Digits& columns)
-      : place(columns(static_cast<int>(threadIdx.x))), exists(static_cast<int>(threadIdx.x) < columns.size) {}
+  __device__ WEFT_INLINE bool has(std::uint32_t row_edge) const { return (((edge + row_edge) | absent) & guards) == 0; }
 
-  /// The compiler would otherwise keep its sum with that of each row in a register.
-  __device__ WEFT_INLINE int slot() const {
-    int opaque = place.slot;
-    asm volatile("" : "+r"(opaque));
-    return opaque;
+  /// The row, or else one that exists. Loads under a condition would be issued one after another.
+  __device__ WEFT_INLINE Place within(Place row) const {
+    const bool exists = has(row.edge);
+    return {exists ? row.at : 0, exists ? row.b : 0, exists ? row.slot : 0, 0};
+  }
+
+  template <class S>
+  __device__ WEFT_INLINE S& entry(const Place& row) const {
+    return in_global<S>(at + row.at);
+  }
+  template <class S>
+  __device__ WEFT_INLINE S& buffered(const Place& row) const {
+    return in_shared<S>(slot + row.slot);
+  }
+
+  /// Whether the whole warp has all rows of the group from `first` on. Only narrow entries are so many that it pays to
+  /// ask.
+  template <class S>
+  __device__ WEFT_INLINE bool has_group(const BlockSide& side, int first) const {
+    return sizeof(S) < 4 && __all_sync(all_lanes, has(side.group_edges[first / BlockSide::group]));
   }
 };
 
@@ -33,79 +71,106 @@ inline constexpr bool moves_unattended =
     false;
 #endif
 
-template <class W>
-__device__ WEFT_INLINE void start_move(W* shared, const W* global) {
-  const auto to = static_cast<unsigned>(__cvta_generic_to_shared(shared));
-  if constexpr (sizeof(W) == 16) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(global) : "memory");
+template <int Bytes>
+__device__ WEFT_INLINE void start_move(std::uint32_t to, std::uintptr_t from) {
+  if constexpr (Bytes == 16) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from) : "memory");
   } else {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(to), "l"(global), "n"(sizeof(W)) : "memory");
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(to), "l"(from), "n"(Bytes) : "memory");
+  }
+}
+
+/// Brings the rest of its 128 bytes to the second cache too, where the next tile will look for them.
+template <class W>
+__device__ WEFT_INLINE W load_with_line(std::uintptr_t address) {
+  std::uint32_t x = 0;
+  [[maybe_unused]] std::uint32_t y = 0, z = 0, w = 0;
+  if constexpr (sizeof(W) == 16) {
+    asm volatile("ld.global.nc.L2::128B.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(x), "=r"(y), "=r"(z), "=r"(w)
+                 : "l"(address));
+    return {{x, y, z, w}};
+  } else if constexpr (sizeof(W) == 8) {
+    asm volatile("ld.global.nc.L2::128B.v2.u32 {%0, %1}, [%2];" : "=r"(x), "=r"(y) : "l"(address));
+    return {{x, y}};
+  } else {
+    asm volatile("ld.global.nc.L2::128B.u%2 %0, [%1];" : "=r"(x) : "l"(address), "n"(8 * sizeof(W)));
+    return {{static_cast<typename W::Part>(x)}};
   }
 }
 
 /// Starts to read a thread's column.
-template <int Rows, class W>
-__device__ WEFT_INLINE void read_column(const BlockTiles& tiles, const W* from, W* to, std::uint32_t edge) {
-  constexpr int batch = moves_unattended<W> ? 4 : math::min<int>(16, 64 / sizeof(W));
-  const Place* const row = tiles.read.row;
-  const auto exists = [&](int r) { return ((edge + row[r].edge) & tiles.origins.guards) == 0; };
+template <int Rows, class W, bool Unattended>
+__device__ WEFT_INLINE void read_column(const BlockSide& side, const Column& column) {
+  constexpr int batch = Unattended ? 4 : math::min<int>(BlockSide::group, 64 / sizeof(W));
   WEFT_UNROLL
   for (int first = 0; first < Rows; first += batch) {
-    if (first >= tiles.read.rows) break;
-    if constexpr (moves_unattended<W>) {
+    if (first >= side.rows) break;
+    const Place* const row = side.row + first;
+    if constexpr (Unattended) {
       WEFT_UNROLL
-      for (int r = first; r < first + batch; ++r) {
-        if (exists(r)) start_move(to + row[r].slot, from + row[r].at);
+      for (int r = 0; r < batch; ++r) {
+        const std::uint32_t to = settled(column.slot + row[r].slot);
+        const std::uintptr_t from = settled(column.at + row[r].at);
+        if (column.has(row[r].edge)) start_move<sizeof(W)>(to, from);
       }
     } else {
-      W words[batch];
-      WEFT_UNROLL
-      for (int r = first; r < first + batch; ++r) words[r - first] = exists(r) ? from[row[r].at] : W{};
-      WEFT_UNROLL
-      for (int r = first; r < first + batch; ++r) {
-        if (exists(r)) to[row[r].slot] = words[r - first];
-      }
+      // In place of an entry that it lacks, a thread moves another once more.
+      const auto move = [&](bool has_all) {
+        W words[batch];
+        WEFT_UNROLL
+        for (int r = 0; r < batch; ++r)
+          words[r] = load_with_line<W>(column.at + (has_all ? row[r] : column.within(row[r])).at);
+        WEFT_UNROLL
+        for (int r = 0; r < batch; ++r) column.buffered<W>(has_all ? row[r] : column.within(row[r])) = words[r];
+      };
+      column.has_group<W>(side, first) ? move(true) : move(false);
     }
   }
 }
 
-/// Calls `read(offset in a, slots, edge)` for the thread's column of each tile of the block, and when the whole tile
-/// has arrived, `write(slots, place)` for its column in c. With two stages, the next tile arrives meanwhile.
-template <class W, int Slots, int Stages, class Read, class Write>
-__device__ WEFT_INLINE void stream_tiles(const BlockTiles& tiles, const Read& read, const Write& write) {
-  __shared__ W buffer[Stages][Slots];
-  __shared__ Origin origins[warp_lanes];
-  __shared__ int shared_turns;
-  // Tiles that are neighbours go to neighbouring blocks, which run at the same time.
-  if (threadIdx.x < warp_lanes) {
-    const std::int64_t tile = blockIdx.x + std::int64_t{threadIdx.x} * gridDim.x;
-    origins[threadIdx.x] = tiles.origins(tile);
-    shared_turns = __popc(__ballot_sync(all_lanes, tile < tiles.origins.count));
-  }
-  const Column in(tiles.read.columns), out(tiles.written.columns);
-  __syncthreads();
+/// Calls `read` with the thread's column in a, then `meanwhile`, and once the whole tile has arrived, `write` with the
+/// thread's column in c.
+template <int Slots, class S, class SC, class Read, class Meanwhile, class Write>
+__device__ WEFT_INLINE void pass_tile(const BlockTiles& tiles, const S* a, SC* c, const Read& read,
+                                      const Meanwhile& meanwhile, const Write& write) {
+  __shared__ Word<sizeof(S)> buffer[Slots];
+  __shared__ Origin origin;
+  const auto thread = static_cast<int>(threadIdx.x);
+  const auto column_of = [&](const BlockSide& side, Place place, const auto* first) {
+    const std::uint32_t edge = origin.edge + place.edge, guards = tiles.origins.guards;
+    const bool exists = thread < side.columns.size && (edge & guards) == 0;
+    if (!exists) place = {};
+    return Column{settled(__cvta_generic_to_global(first + place.at)),
+                  settled((origin.b + place.b) * std::int64_t{sizeof(S)}),
+                  settled(static_cast<std::uint32_t>(__cvta_generic_to_shared(buffer + place.slot))),
+                  settled(edge),
+                  guards,
+                  settled(exists ? 0 : ~0U)};
+  };
 
-  const int turns = shared_turns;
-  WEFT_NO_UNROLL
-  for (int turn = 1 - Stages; turn < turns; ++turn) {
-    if (const int next = turn + Stages - 1; next < turns && in.exists) {
-      read(origins[next].a + in.place.at, buffer[next % Stages] + in.slot(), origins[next].edge + in.place.edge);
+  if (thread < warp_lanes) {
+    constexpr int lanes = 8;
+    Origin found = tiles.origins(blockIdx.x, thread % lanes, lanes);
+    WEFT_UNROLL
+    for (int distance = 1; distance < lanes; distance *= 2) {
+      found.a += __shfl_xor_sync(all_lanes, found.a, distance);
+      found.b += __shfl_xor_sync(all_lanes, found.b, distance);
+      found.c += __shfl_xor_sync(all_lanes, found.c, distance);
     }
-    const auto arrive = [] {
-      if constexpr (moves_unattended<W>) asm volatile("cp.async.wait_all;" ::: "memory");
-    };
-    if constexpr (Stages == 1) {
-      arrive();
-      __syncthreads();
-    }
-    if (turn >= 0 && out.exists) {
-      const Origin origin = origins[turn];
-      write(buffer[turn % Stages] + out.slot(),
-            Place{origin.c + out.place.at, origin.b + out.place.b, 0, origin.edge + out.place.edge});
-    }
-    if constexpr (Stages == 2) arrive();
-    __syncthreads();
+    if (thread == 0) origin = found;
   }
+  const Place place = tiles.read.columns(thread);
+  __syncthreads();
+  // Only whole warps stay away, since the others can then keep the rows in uniform registers.
+  const Column in = column_of(tiles.read, place, a + origin.a);
+  if (__any_sync(all_lanes, in.absent == 0)) read(in);
+  meanwhile();
+
+  const Column out = column_of(tiles.written, tiles.written.columns(thread), c + origin.c);
+  if constexpr (moves_unattended<S>) asm volatile("cp.async.wait_all;" ::: "memory");
+  __syncthreads();
+  if (__any_sync(all_lanes, out.absent == 0)) write(out);
 }
 
 }  // namespace weft::detail::gpu

@@ -4,13 +4,14 @@
 
 #include "weft/backend/host/memory.hpp"
 #include "weft/backend/tiled/places.hpp"
+#include "weft/core/math.hpp"
 
 /// A CPU's way through one side of a tile, row by row.
 namespace weft::detail::host {
 
 struct SideTables {
   int columns, rows;
-  bool is_consecutive = true, has_consecutive_slots = true;  ///< along a row
+  bool is_consecutive = true;  ///< along a row
   Place row[Digits::most];
   std::int64_t at[Digits::most], b[Digits::most];
   std::int32_t slot[Digits::most];
@@ -25,12 +26,12 @@ struct SideTables {
       slot[j] = place.slot;
       edge[j] = place.edge;
       is_consecutive &= place.at == j;
-      has_consecutive_slots &= place.slot == j;
     }
   }
 
-  /// How many columns of a row exist, if they lie in one run, and so the missing ones are the last.
-  int length(std::uint32_t row_edge, std::uint32_t guards) const {
+  /// How many columns of row r exist, if they lie in one run, and so the missing ones are the last.
+  int length(int r, std::uint32_t tile_edge, std::uint32_t guards) const {
+    const std::uint32_t row_edge = tile_edge + row[r].edge;
     if (((row_edge + edge[columns - 1]) & guards) == 0) return columns;
     int least = 0;
     for (int most = columns - 1; least < most;) {
@@ -39,21 +40,36 @@ struct SideTables {
     }
     return least;
   }
+};
 
-  /// Asks for row r of a later tile, whose runs are too short for the hardware to foresee.
-  template <bool ForWriting, class S>
-  WEFT_INLINE void prefetch(const S* data, std::int64_t origin, int r) const {
-    constexpr int line = sizeof(S) < cache_line ? cache_line / sizeof(S) : 1;
-    const auto first =
-        reinterpret_cast<std::uintptr_t>(data) + static_cast<std::uintptr_t>(origin + row[r].at) * sizeof(S);
-    const auto fetch = [&](int j) {
-      // NOLINTNEXTLINE(performance-no-int-to-ptr): the row may lie past the edge of the array
-      __builtin_prefetch(reinterpret_cast<const void*>(first + static_cast<std::uintptr_t>(at[j]) * sizeof(S)),
-                         ForWriting, 2);
-    };
-    for (int j = 0; j < columns; j += line) fetch(j);
-    fetch(columns - 1);
+/// The rows of one side of a tile, which are too short for the hardware to foresee.
+class Rows {
+ public:
+  Rows(const SideTables& side, const void* array, std::int64_t origin, int entry_bytes)
+      : side_(side), bytes_(entry_bytes), first_(reinterpret_cast<std::intptr_t>(array) + origin * entry_bytes) {}
+
+  /// Asks for a row that comes soon after row r: of these, or else of those that follow.
+  WEFT_INLINE void prefetch_after(int r, const Rows& following) const {
+    const int later = r + ahead_;
+    later < side_.rows ? prefetch(later) : following.prefetch(later - side_.rows);
   }
+
+ private:
+  static constexpr int bytes_ahead = 2048;
+
+  WEFT_INLINE void prefetch(int r) const {
+    if (r >= side_.rows) return;
+    const std::intptr_t row = first_ + side_.row[r].at * bytes_;  // may lie past the edge of the array
+    const int line = math::max(1, int{cache_line} / bytes_), last = side_.columns - 1;
+    for (int j = 0; j < last + line; j += line) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      __builtin_prefetch(reinterpret_cast<const void*>(row + side_.at[math::min(j, last)] * bytes_));
+    }
+  }
+
+  const SideTables& side_;
+  int bytes_, ahead_ = 1 + bytes_ahead / (side_.columns * bytes_);
+  std::intptr_t first_;
 };
 
 }  // namespace weft::detail::host

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
+#include "weft/backend/host/pack.hpp"
 #include "weft/backend/host/threads.hpp"
 #include "weft/backend/host/tile_walk.hpp"
 #include "weft/backend/tiled/short_sums.hpp"
@@ -12,7 +14,7 @@ namespace weft::detail::host {
 /// Where it can, a row of c has only modes that b lacks. Its terms are then consecutive in the buffer and share an
 /// entry of b, so that they are summed in SIMD registers.
 struct SumTables {
-  static constexpr int tile_bytes = 32768, lanes = 16;
+  static constexpr int tile_bytes = 32768;
 
   SideTables read, written;
   Origins origins;
@@ -27,7 +29,7 @@ struct SumTables {
     const TileShape::Order plain = shape.written.where([](const Mode& mode) { return mode.a > 0 && mode.b == 0; });
     const TileShape::Order regrouped = plain.then(shape.written);
     const int columns = math::min(plain.volume(), Digits::most);
-    const bool shares = summed.count > 0 && columns >= lanes / 2 && regrouped.split(columns) <= Digits::most;
+    const bool shares = summed.count > 0 && columns >= pack_lanes && regrouped.split(columns) <= Digits::most;
     TileShape::lay_out(shares ? plain.then(shape.read) : shape.read, [](const Mode&, int least) { return least; });
 
     if (!shares) shape.split(shape.written);
@@ -46,7 +48,7 @@ template <class T, class S, class SC>
 class TileSummer {
   using Arithmetic = SumArithmetic<T, S, SC>;
   using Sum = typename Arithmetic::Sum;
-  static constexpr int lanes = SumTables::lanes;
+  using Lanes = Pack<real_of<Sum>>;
 
   /// Real and imaginary parts lie apart, as SIMD needs them.
   template <int Count>
@@ -75,88 +77,107 @@ class TileSummer {
   }
 
   void run(std::int64_t first, std::int64_t last) {
+    const SideTables &read = tables_.read, &written = tables_.written;
+    Origin next = tables_.origins(first);
     for (std::int64_t tile = first; tile < last; ++tile) {
-      const Origin origin = tables_.origins(tile);
-      read_tile(origin);
-      for (int r = 0; r < tables_.written.rows; ++r) {
-        Place row = tables_.written.row[r];
+      const Origin origin = std::exchange(next, tables_.origins(math::min(tile + 1, last - 1)));
+      const Rows rows(read, sums_.a, origin.a, sizeof(S)), results(written, sums_.c, origin.c, sizeof(SC));
+      const Rows following(read, sums_.a, next.a, sizeof(S));
+      for (int r = 0; r < read.rows; ++r) {
+        rows.prefetch_after(r, results);
+        const Place row = read.row[r];
+        const S* const in = sums_.a;
+        for_each_column(read, origin.edge + row.edge, [&](int j, std::int64_t at) {
+          buffer_.set(row.slot + read.slot[j], Arithmetic::left(in[origin.a + row.at + at]));
+        });
+      }
+      for (int r = 0; r < written.rows; ++r) {
+        results.prefetch_after(r, following);
+        Place row = written.row[r];
         row.add({origin.c, origin.b, 0, origin.edge}, 1);
         if ((row.edge & tables_.origins.guards) != 0) continue;
-        tables_.rows_share_b ? write_in_lanes(row) : write_one_by_one(row);
+        tables_.rows_share_b ? sum_in_lanes(row) : sum_one_by_one(row);
+        write_row(row);
       }
     }
   }
 
  private:
   /// Lanes past an edge compute with whatever is in the buffer, and are then dropped.
-  static constexpr int overrun = Digits::most + lanes, room = SumTables::entries(entry_bytes) + overrun;
+  static constexpr int overrun = Digits::most + pack_lanes, room = SumTables::entries(entry_bytes) + overrun;
 
-  void read_tile(const Origin& origin) {
-    const SideTables& side = tables_.read;
+  /// Calls `f(column, offset)` for those that the row has.
+  template <class F>
+  WEFT_INLINE void for_each_column(const SideTables& side, std::uint32_t edge, const F& f) const {
     const std::uint32_t guards = tables_.origins.guards;
-    for (int r = 0; r < side.rows; ++r) {
-      const Place row = side.row[r];
-      const std::uint32_t edge = origin.edge + row.edge;
-      if ((edge & guards) != 0) continue;
-      const S* const in = sums_.a + origin.a + row.at;
-      for (int j = 0, columns = side.columns; j < columns; ++j) {
-        if (((edge + side.edge[j]) & guards) == 0)
-          buffer_.set(row.slot + side.slot[j], Arithmetic::left(in[side.at[j]]));
+    const int columns = side.columns;
+    if ((edge & guards) != 0) return;
+    if (side.is_consecutive && ((edge + side.edge[columns - 1]) & guards) == 0) {
+      for (int j = 0; j < columns; ++j) f(j, j);
+    } else {
+      for (int j = 0; j < columns; ++j) {
+        if (((edge + side.edge[j]) & guards) == 0) f(j, side.at[j]);
       }
     }
   }
 
-  void write_in_lanes(const Place& row) const {
-    const SideTables& side = tables_.written;
-    const Arithmetic arithmetic = Arithmetic::of(sums_).resolved();
-    const std::uint32_t guards = tables_.origins.guards;
-    const int depth = tables_.depth, columns = side.columns;
+  void sum_in_lanes(const Place& row) {
+    const int depth = tables_.depth, columns = tables_.written.columns;
     const bool has_b = sums_.b != nullptr;
     Sum factors[most_tiled_depth];
-    for (int k = 0; k < depth; ++k) factors[k] = has_b ? arithmetic.right(sums_.b[row.b + tables_.terms[k].b]) : Sum{};
-    SC* const out = sums_.c + row.at;
-    for (int first = 0; first < columns; first += lanes) {
-      Planes<lanes> totals;
-      for (int j = 0; j < lanes; ++j) totals.set(j, Arithmetic::empty());
+    for (int k = 0; k < depth; ++k) factors[k] = has_b ? arithmetic_.right(sums_.b[row.b + tables_.terms[k].b]) : Sum{};
+    for (int first = 0; first < columns; first += pack_lanes) {
+      // Four sums for a complex number, so that none waits for another.
+      const Lanes empty = Lanes::all(math::real(Arithmetic::empty()));
+      [[maybe_unused]] Lanes real = empty, imag = empty, crossed_real = Lanes::all(0), crossed_imag = empty;
       for (int k = 0; k < depth; ++k) {
         const int slot = row.slot + tables_.terms[k].slot + first;
-        if (has_b) {
-          for (int j = 0; j < lanes; ++j) {
-            totals.set(j, Arithmetic::add_product(totals.get(j), buffer_.get(slot + j), factors[k]));
-          }
-        } else {
-          for (int j = 0; j < lanes; ++j) totals.set(j, totals.get(j) + buffer_.get(slot + j));
+        const Lanes x = Lanes::load(buffer_.parts[0] + slot), u = Lanes::all(math::real(factors[k]));
+        real = has_b ? real + x * u : real + x;
+        if constexpr (Complex<Sum>) {
+          const Lanes y = Lanes::load(buffer_.parts[1] + slot), v = Lanes::all(factors[k].imag());
+          imag = has_b ? imag + y * u : imag + y;
+          if (!has_b) continue;
+          crossed_real = crossed_real + y * v;
+          crossed_imag = crossed_imag + x * v;
         }
       }
-      for (int j = first; j < math::min(first + lanes, columns); ++j) {
-        SC* const entry = out + side.at[j];
-        if (((row.edge + side.edge[j]) & guards) == 0) *entry = arithmetic.finish(totals.get(j - first), entry);
-      }
+      (real - crossed_real).store(totals_.parts[0] + first);
+      if constexpr (Complex<Sum>) (imag + crossed_imag).store(totals_.parts[1] + first);
     }
   }
 
-  void write_one_by_one(const Place& row) const {
+  void sum_one_by_one(const Place& row) {
     const SideTables& side = tables_.written;
-    const Arithmetic arithmetic = Arithmetic::of(sums_).resolved();
-    const std::uint32_t guards = tables_.origins.guards;
-    const int depth = tables_.depth, columns = side.columns;
+    const Arithmetic arithmetic = arithmetic_;
     const S* const b = sums_.b;
+    for (int j = 0; j < side.columns; ++j) totals_.set(j, Arithmetic::empty());
+    for (int k = 0; k < tables_.depth; ++k) {
+      const int slot = row.slot + tables_.terms[k].slot;
+      const std::int64_t term = row.b + tables_.terms[k].b;
+      for_each_column(side, row.edge, [&](int j, std::int64_t) {
+        const Sum sum = totals_.get(j), x = buffer_.get(slot + side.slot[j]);
+        totals_.set(j, b != nullptr ? Arithmetic::add_product(sum, x, arithmetic.right(b[term + side.b[j]])) : sum + x);
+      });
+    }
+  }
+
+  void write_row(const Place& row) const {
     SC* const out = sums_.c + row.at;
-    for (int j = 0; j < columns; ++j) {
-      if (((row.edge + side.edge[j]) & guards) != 0) continue;
-      Sum total = Arithmetic::empty();
-      for (int k = 0; k < depth; ++k) {
-        const Place& term = tables_.terms[k];
-        const Sum x = buffer_.get(row.slot + side.slot[j] + term.slot);
-        total = b != nullptr ? Arithmetic::add_product(total, x, arithmetic.right(b[row.b + side.b[j] + term.b]))
-                             : total + x;
-      }
-      out[side.at[j]] = arithmetic.finish(total, out + side.at[j]);
+    const Arithmetic arithmetic = arithmetic_;
+    if (arithmetic.is_unweighted()) {
+      for_each_column(tables_.written, row.edge,
+                      [&](int j, std::int64_t at) { out[at] = arithmetic.rounded(totals_.get(j)); });
+    } else {
+      for_each_column(tables_.written, row.edge,
+                      [&](int j, std::int64_t at) { out[at] = arithmetic.finish(totals_.get(j), out + at); });
     }
   }
 
   const ShortSums<T, S, SC>& sums_;
   const SumTables& tables_;
+  const Arithmetic arithmetic_ = Arithmetic::of(sums_).resolved();
+  alignas(cache_line) Planes<Digits::most> totals_;  ///< of one row
   alignas(cache_line) Planes<room> buffer_;
 };
 

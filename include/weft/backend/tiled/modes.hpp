@@ -32,6 +32,13 @@ struct Modes {
     for (const Mode& mode : *this) product *= static_cast<std::uint64_t>(mode.extent);
     return static_cast<std::int64_t>(product);
   }
+
+  /// From the first entry of an array to its last.
+  std::int64_t reach(std::int64_t Mode::* stride) const {
+    std::int64_t distance = 0;
+    for (const Mode& mode : *this) distance += (mode.extent - 1) * mode.*stride;
+    return distance;
+  }
 };
 
 /// Keeps the order of equal keys and, unlike `std::stable_sort`, allocates nothing.

@@ -84,10 +84,11 @@ struct Origins {
     std::int64_t a, b, c;
   } hops[40];
 
-  WEFT_FN WEFT_INLINE Origin operator()(std::int64_t tile) const {
+  /// Several lanes may share the work, and add up their offsets.
+  WEFT_FN WEFT_INLINE Origin operator()(std::int64_t tile, int lane = 0, int lanes = 1) const {
     Origin origin{0, 0, 0, edge};
     WEFT_NO_UNROLL
-    for (int h = 0; h < hop_count; ++h) {
+    for (int h = lane; h < hop_count; h += lanes) {
       const std::int64_t times = tile / hops[h].period;
       origin.a += times * hops[h].a;
       origin.b += times * hops[h].b;

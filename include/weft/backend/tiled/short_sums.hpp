@@ -29,22 +29,22 @@ struct SumArithmetic {
   using Sum = total_t<Factor>;
 
   Weight<T> alpha, beta;
-  bool conjugates_b, conjugates_sum;
+  real_of<Sum> b_sign, sum_sign;  ///< of their imaginary parts
 
   static SumArithmetic of(const ShortSums<T, S, SC>& sums) {
-    return {sums.alpha, sums.beta, sums.conjugates_a != sums.conjugates_b, sums.conjugates_a};
+    const auto sign = [](bool conjugates) { return static_cast<real_of<Sum>>(conjugates ? -1 : 1); };
+    return {sums.alpha, sums.beta, sign(sums.conjugates_a != sums.conjugates_b), sign(sums.conjugates_a)};
   }
 
   /// With the weights read from their cells.
-  WEFT_FN WEFT_INLINE SumArithmetic resolved() const {
-    return {{alpha.get()}, {beta.get()}, conjugates_b, conjugates_sum};
-  }
+  WEFT_FN WEFT_INLINE SumArithmetic resolved() const { return {{alpha.get()}, {beta.get()}, b_sign, sum_sign}; }
   WEFT_FN WEFT_INLINE bool reads_c() const { return !(beta.get() == T{}); }
+  WEFT_FN WEFT_INLINE bool is_unweighted() const { return alpha.get() == convert<T>(1) && !reads_c(); }
 
   /// Adding to this changes no term, not even a negative zero.
   WEFT_FN WEFT_INLINE static Sum empty() { return -Sum{}; }
   WEFT_FN WEFT_INLINE static Sum left(const S& entry) { return as_total<Factor>(entry); }
-  WEFT_FN WEFT_INLINE Sum right(const S& entry) const { return conjugates_b ? math::conj(left(entry)) : left(entry); }
+  WEFT_FN WEFT_INLINE Sum right(const S& entry) const { return with_sign(left(entry), b_sign); }
 
   /// sum + x y, in an order that needs only fused multiply-adds.
   WEFT_FN WEFT_INLINE static Sum add_product(Sum sum, Sum x, Sum y) {
@@ -56,13 +56,25 @@ struct SumArithmetic {
     }
   }
 
+  /// What `finish` does if `is_unweighted()`.
+  WEFT_FN WEFT_INLINE SC rounded(Sum sum) const { return convert<SC>(convert<T>(with_sign(sum, sum_sign))); }
+
   /// `old` is read only if `reads_c()`.
   WEFT_FN WEFT_INLINE SC finish(Sum sum, SC* old) const {
-    const Known total{as_total<T>(conjugates_sum ? math::conj(sum) : sum)};
+    const Known total{as_total<T>(with_sign(sum, sum_sign))};
     return ResultEntry<T, SC, Known>{total, {old}, alpha, beta}(0, 0, 0);
   }
 
  private:
+  /// A branch here would double the code of each loop around it.
+  WEFT_FN WEFT_INLINE static Sum with_sign(Sum x, [[maybe_unused]] real_of<Sum> sign) {
+    if constexpr (Complex<Sum>) {
+      return {x.real(), x.imag() * sign};
+    } else {
+      return x;
+    }
+  }
+
   struct Known {
     total_t<T> total;
     WEFT_FN WEFT_INLINE total_t<T> operator()(std::int64_t, std::int64_t, std::int64_t) const { return total; }

@@ -13,8 +13,9 @@ namespace weft::detail {
 struct TileLimits {
   int read, written;  ///< entries of a, at most 2^14, and of c, at most 2^12 if there is a sum or a second factor
   int rows;           ///< of either side
-  int line;           ///< entries of b in a cache line
+  int line;           ///< entries of a factor in 64 bytes
   bool has_columns_in_one_run = false;
+  int run_ratio = 1;  ///< how much longer the runs in c should be than those in a, once these are not very short
 };
 
 /// A tile takes some indices of each mode, and all of those that are summed.
@@ -104,16 +105,16 @@ class TileShape {
     read = written.then(summed_).where([](const Part& part) { return part.a > 0; });
     sort_few(read.all, read.count, [](const Part* part) { return part->a; });
 
-    grow_for_b();
+    grow_for_b(1 + kept.reach(&Mode::b) + summed.reach(&Mode::b));
     for (bool grows_read = true, grows_written = true; grows_read || grows_written;) {
-      if (grows_written && (!grows_read || written.run() <= read.run())) {
+      const int run = read.run(), ratio = 2 * run >= 3 * limits.line ? limits.run_ratio : 1;
+      if (grows_written && (!grows_read || written.run() <= run * ratio)) {
         grows_written = grow(written);
       } else {
         grows_read = grow(read);
       }
     }
     for (Part* const part : written) {
-      even_out(*part);
       if (part->extent % part->take != 0) guard(*part);
     }
   }
@@ -137,20 +138,23 @@ class TileShape {
     }
   }
 
-  /// After `lay_out`, and a split of these modes.
-  WEFT_NOINLINE TileSide side(const Order& order, std::int64_t Mode::* stride) {
+  /// After `lay_out`, and a split of these modes, which both orders list.
+  WEFT_NOINLINE TileSide side(const Order& of_columns, const Order& of_rows, std::int64_t Mode::* stride) {
+    const auto step = [stride](const Part* part, int times) {
+      Place place{};
+      place.add({part->*stride, part->b, part->slot, part->edge}, times);
+      return place;
+    };
     TileSide result;
-    for (Part* const part : order) {
-      if (part->take == 1) continue;
+    for (Part* const part : of_columns) {
       if (part->take % part->lanes != 0) guard(*part);
-      const Place step{part->*stride, part->b, part->slot, part->edge};
-      Place row_step{};
-      row_step.add(step, part->lanes);
-      result.columns.add(part->lanes, step);
-      result.rows.add(math::ceil_div(part->take, part->lanes), row_step);
+      result.columns.add(part->lanes, step(part, 1));
     }
+    for (const Part* const part : of_rows)
+      result.rows.add(math::ceil_div(part->take, part->lanes), step(part, part->lanes));
     return result;
   }
+  TileSide side(const Order& order, std::int64_t Mode::* stride) { return side(order, order, stride); }
 
   /// The terms of a sum, after `lay_out`.
   Digits terms() const {
@@ -159,11 +163,14 @@ class TileShape {
     return digits;
   }
 
-  /// After both sides. Tiles that are neighbours in either array follow each other soon, so that the cache lines which
-  /// they share move once.
+  /// After both sides. Tiles that are neighbours follow each other soon, so that the cache lines which they share move
+  /// once. That is more urgent in c, and long runs in a share too few lines to matter.
   WEFT_NOINLINE Origins origins() const {
     Order outer = written.where([](const Part& part) { return part.take < part.extent; });
-    sort_few(outer.all, outer.count, [](const Part* part) { return math::min(part->a, part->c) * part->take; });
+    const bool shares_lines = read.run() < 6 * limits_.line;
+    sort_few(outer.all, outer.count, [&](const Part* part) {
+      return (shares_lines || part->a == 0 ? math::min(16 * part->a, part->c) : part->c) * part->take;
+    });
     Origins result;
     result.edge = edge_;
     result.guards |= guards_;
@@ -187,14 +194,16 @@ class TileShape {
            split(written) <= limits_.rows;
   }
 
-  /// Takes up to twice as much of the first mode that is not whole. So each order cuts at most one mode.
+  /// Takes about twice as much of the first mode that is not whole. So each order cuts at most one mode.
   bool grow(const Order& order) {
     for (Part* const part : order) {
       const int take = part->take;
       if (take == part->extent) continue;
-      for (int more = take; more > take / 8; more /= 2) {
-        part->take = static_cast<int>(math::min<std::int64_t>(take + more, part->extent));
-        if (fits()) return true;
+      // Smaller steps would spoil the alignment of a tile that has one.
+      const int least = part->extent % (2 * take) == 0 ? take : 1 + take / 8;
+      for (int more = take; more >= least; more /= 2) {
+        part->take = even_take(part->extent, take + more);
+        if (part->take > take && fits()) return true;
       }
       part->take = take;
       break;
@@ -204,7 +213,7 @@ class TileShape {
 
   /// The modes that a lacks let a tile use its entries many times. Without any, b may be as large as a, and then a
   /// tile should use whole cache lines of it.
-  void grow_for_b() {
+  void grow_for_b(std::int64_t b_span) {
     constexpr int enough_uses = 32;
     constexpr std::int64_t cached_entries = 4096;
     Order order = written.where([](const Part& part) { return part.a == 0; });
@@ -212,17 +221,18 @@ class TileShape {
     if (order.count == 0) {
       order = written.then(summed_).where([](const Part& part) { return part.b > 0; });
       sort_few(order.all, order.count, [](const Part* part) { return part->b; });
-      const bool is_large = order.count > 0 && order.end()[-1]->b * order.end()[-1]->extent > cached_entries;
-      enough = is_large ? limits_.line : 1;
+      enough = b_span > cached_entries ? limits_.line : 1;
     }
     while (order.run() < enough && grow(order)) continue;
   }
 
-  /// As many tiles, but the last is not much shorter than the others. Round takes keep tiles aligned.
-  static void even_out(Part& part) {
-    const std::int64_t even = math::ceil_div(part.extent, math::ceil_div<std::int64_t>(part.extent, part.take));
-    const int unit = math::max(1, static_cast<int>(std::bit_floor(static_cast<unsigned>(part.take))) / 4);
-    part.take = math::min(part.take, math::ceil_div(static_cast<int>(even), unit) * unit);
+  /// About as many indices as are wanted, but so that the last tile is not much shorter than the others.
+  static int even_take(std::int64_t extent, int wanted) {
+    const std::int64_t tiles = math::max<std::int64_t>(1, (extent + wanted / 2) / wanted);
+    if (tiles > 8) return wanted;
+    const auto even = static_cast<unsigned>(math::ceil_div(extent, tiles));
+    const std::int64_t unit = math::min<std::int64_t>(extent & -extent, math::max(1U, std::bit_floor(even) / 4));
+    return static_cast<int>(math::ceil_div<std::int64_t>(even, unit) * unit);
   }
 
   /// Gives a mode a field in the edge, with room for twice its take. Three cuts and two splits need under 32 bits.
