@@ -11,8 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "support/backend.hpp"
-#include "support/entries.hpp"
+#include "support/tensors.hpp"
 
 namespace {
 
@@ -135,6 +134,30 @@ TEST_CASE("a tiled copy of no entries does nothing") {
   const Buffer<std::byte> target = on_backend(before);
   copy_modes(B{}, nullptr, target.data(), modes_of({{3, 1, 0, 2}, {0, 3, 0, 1}}), {4, 4});
   CHECK((on_host(target, before.size()) == before));
+}
+
+TEST_CASE("a large permutation or transpose is one pass, and two if it is in place") {
+  using test::PlainArray;
+  using test::Sizes;
+  const auto passes_of = [](const auto& work) {
+    const auto before = +weft::detail::counters.passes;
+    work();
+    return weft::detail::counters.passes - before;
+  };
+  Draw draw(6);
+  PlainArray cube = PlainArray::random(draw, {37, 21, 45});
+  const test::Ten x = test::tensor_of(cube);
+  test::Ten y;
+  const auto permuting = passes_of([&] { y = permute(x, std::vector{2, 0, 1}); });
+  CHECK((test::plain_of(y) == PlainArray::of({45, 37, 21}, [&](const Sizes& i) { return cube[{i[1], i[2], i[0]}]; })));
+
+  PlainArray square = PlainArray::random(draw, {171, 171});
+  test::Mat<> M(171, 171, square.values);
+  const auto transposing = passes_of([&] { M = transpose(M); });
+  CHECK((to_host(M) == PlainArray::of(square.shape, [&](const Sizes& i) { return square[{i[1], i[0]}]; }).values));
+  if (!test::is_alone()) return;
+  CHECK(permuting == 1);
+  CHECK(transposing == 2);
 }
 
 /// A contraction of small whole numbers, whose sums are exact in any order.

@@ -53,9 +53,14 @@ TEST_CASE("a box may have more axes than one kernel takes") {
   std::vector<int> from(1 << axes), to(1 << axes), expected(1 << axes);
   std::iota(from.begin(), from.end(), 0);
   for (int i = 1; i < 1 << axes; ++i) expected[i] = expected[i / 2] / 2 + ((i % 2) << (axes - 1));
-  copy_box(weft::Serial{}, Memory::at(from.data()), reversed, Memory::at(to.data()), reversed.packed(),
-           Width::of<int>());
-  CHECK(to == expected);
+  // Only a copy without a stop word goes in tiles.
+  const std::int32_t going = 0;
+  for (const std::int32_t* const stop : {&going, static_cast<const std::int32_t*>(nullptr)}) {
+    to.assign(to.size(), -1);
+    copy_box(weft::Serial{}, Memory::at(from.data()), reversed, Memory::at(to.data()), reversed.packed(),
+             Width::of<int>(), stop);
+    CHECK(to == expected);
+  }
 }
 
 }  // namespace

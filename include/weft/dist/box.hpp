@@ -97,6 +97,14 @@ struct Box {
     return box;
   }
 
+  /// Whether each axis has a stride, as a `Mode` does.
+  bool is_strided() const {
+    for (int a = 0; a < axes; ++a) {
+      if (walks[a].list != nullptr || walks[a].step < 0) return false;
+    }
+    return true;
+  }
+
   bool is_consecutive_in(const Memory& memory) const {
     std::int64_t pitch = 1;
     for (int a = axes - 1; a >= 0; pitch *= counts[a--]) {
@@ -174,8 +182,12 @@ WEFT_NOINLINE void copy_box(const B& backend, Memory from, const Box& source, Me
                             const std::int32_t* stop = nullptr) {
   if (source.count == 0) return;
   CopyRuns copy{from.from(source.first, width), to.from(target.first, width), width, 1, 0, stop};
-  if (stop == nullptr && source.is_consecutive_in(from) && target.is_consecutive_in(to)) {
-    return Engine<B>::copy(backend, copy.to.data, copy.from.data, static_cast<std::size_t>(source.count * width.bytes));
+  if (stop == nullptr && source.is_strided() && target.is_strided()) {
+    Modes modes;
+    for (int a = 0; a < source.axes; ++a) {
+      modes.add({source.counts[a], source.walks[a].step * from.stride, 0, target.walks[a].step * to.stride});
+    }
+    return copy_modes(backend, copy.from.data, copy.to.data, modes, width);
   }
   int left = source.axes;
   while (left > 0 && copy.add({source.counts[left - 1], source.walks[left - 1], target.walks[left - 1]})) --left;
