@@ -107,7 +107,7 @@ class TileShape {
 
     grow_for_b(1 + kept.reach(&Mode::b) + summed.reach(&Mode::b));
     for (bool grows_read = true, grows_written = true; grows_read || grows_written;) {
-      const int run = read.run(), ratio = 2 * run >= 3 * limits.line ? limits.run_ratio : 1;
+      const int run = read.run(), ratio = run >= limits.line ? limits.run_ratio : 1;
       if (grows_written && (!grows_read || written.run() <= run * ratio)) {
         grows_written = grow(written);
       } else {
