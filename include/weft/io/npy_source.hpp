@@ -26,14 +26,12 @@ class Window {
     input.check_unchanged();  // a page beyond the end would raise SIGBUS
     pages_ = mmap(nullptr, length_, PROT_READ, MAP_SHARED, file.number(), offset - before_);
     if (pages_ == MAP_FAILED) storage::fail_on_file(input.name(), "map");
-#ifdef MADV_POPULATE_READ
     // One call instead of many faults, and an error instead of a signal if the disk fails.
-    if (madvise(pages_, length_, MADV_POPULATE_READ) != 0 && errno == EFAULT) {
+    if (madvise(pages_, length_, populate_read) != 0 && errno == EFAULT) {
       munmap(pages_, length_);
       input.check_unchanged();
       storage::fail_on_file(input.name(), "read", EIO);
     }
-#endif
   }
   Window(const Window&) = delete;
   Window& operator=(const Window&) = delete;
@@ -42,6 +40,8 @@ class Window {
   const char* data() const { return static_cast<const char*>(pages_) + before_; }
 
  private:
+  static constexpr int populate_read = 22;  ///< older headers lack MADV_POPULATE_READ, and older kernels refuse it
+
   std::int64_t before_;
   std::size_t length_;
   void* pages_ = nullptr;

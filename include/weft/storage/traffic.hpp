@@ -227,16 +227,15 @@ class Traffic {
     const Transfer& transfer = job.transfer;
     const bool is_load = lane.direction == Queue::in;
     if (queues_) {
-      const Event earlier = job.after > 0 ? opposite(lane).job(job.after).done : nullptr;
       if (is_load) pin_if_reread(transfer);
       queues_->order(job.ready, lane.direction);
       if (transfer.is_direct()) {
-        if (earlier != nullptr) queues_->order(earlier, lane.direction);
+        // A staged transfer needs no such order: those before it were staged too, and left the record when issued.
+        if (job.after > 0) queues_->order(opposite(lane).job(job.after).done, lane.direction);
         std::byte* const stored = transfer.record->data() + transfer.offset;
         return queues_->copy(lane.direction, is_load ? transfer.memory : stored, is_load ? stored : transfer.memory,
                              transfer.bytes);
       }
-      if (earlier != nullptr) queues_->wait_for(earlier);
     }
     lane.carrier.carry(transfer.memory, transfer.bytes, transfer.source ? transfer.source->width : 1,
                        [&](std::int64_t at, std::int64_t bytes, std::byte* chunk) {
