@@ -93,6 +93,11 @@ if(CMAKE_CUDA_COMPILER AND TARGET weft::cuda AND TARGET weft::io)
     list(APPEND programs bench_${name}_gpu)
   endforeach()
 
+  add_executable(bench_src_gpu out_of_core/bench_src_gpu.cu)
+  target_link_libraries(bench_src_gpu PRIVATE bench_problems weft::cuda weft::lapack weft::out_of_core CUDA::cublas)
+  target_compile_options(bench_src_gpu PRIVATE -Xcompiler=-fopenmp)
+  list(APPEND programs bench_src_gpu)
+
   foreach(program IN LISTS programs)
     add_dependencies(cuda_programs ${program})
     weft_add_ptx(${program})
