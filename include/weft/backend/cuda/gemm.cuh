@@ -12,6 +12,7 @@
 #include "weft/backend/cuda/engine.cuh"
 #include "weft/backend/cuda/fill_matrices.cuh"
 #include "weft/backend/cuda/matrix_vector.cuh"
+#include "weft/backend/cuda/thin_product.cuh"
 
 namespace weft::detail {
 namespace gpu {
@@ -183,6 +184,7 @@ struct Blas<Cuda> {
 
   template <class T, class SA, class SB, class SC>
   static void multiply(const Cuda& backend, const BlasCall<T, SA, SB, SC>& call) {
+    if (gpu::multiply_thin(backend, call)) return;
     using gpu::CublasGemm;
     alignas(16) const T alpha = call.alpha.value;
     alignas(16) const T beta = call.beta.value;
