@@ -62,7 +62,7 @@ bool multiply_vector([[maybe_unused]] const B& backend, [[maybe_unused]] const G
     if (matrix.col_pitch != 1 && matrix.row_pitch != 1) return false;
     const std::int64_t depth = gemm.shape.depth,
                        most_entries = 2 * depth + length + std::min(length * depth, most_partial_sums);
-    if (most_entries * std::int64_t{std::max(sizeof(T), sizeof(int))} + 2 * Arena::alignment > gemm.arena.left())
+    if (most_entries * std::max<std::int64_t>(sizeof(T), sizeof(int)) + 2 * Arena::alignment > gemm.arena.left())
       return false;
     Buffer<T> sums;
     const std::int64_t count = Blas<B>::multiply_vector(backend, matrix, x, length, depth, gemm.arena, sums);

@@ -50,7 +50,7 @@ struct Sweeps {
           if constexpr (packs_apart) {
             packs[(i - start) / pack_lanes] = on_packs(Fold{}, packs[(i - start) / pack_lanes], values);
           } else {
-            on_packs(Fold{}, Pack<T>::load(sums + (i - start)), values).store(sums + (i - start));
+            on_packs(Fold{}, Pack<typename Plain::type>::load(sums + (i - start)), values).store(sums + (i - start));
           }
         }
       }
