@@ -106,8 +106,7 @@ class Draft {
     std::vector<std::pair<double, int>> by_stride;
     for (std::size_t a = 0; a < (*this)[h].axes.size(); ++a)
       by_stride.emplace_back((*this)[h].strides[a], (*this)[h].axes[a].label);
-    std::stable_sort(by_stride.begin(), by_stride.end(),
-                     [](const auto& a, const auto& b) { return a.first > b.first; });
+    sort_by(by_stride, [](const auto& axis) { return -axis.first; });
     LabelList labels;
     for (const auto& [stride, label] : by_stride) labels.push_back(label);
     return united(labels);

@@ -25,7 +25,7 @@ inline const Axis* cut_of(const LabelledGrid& grid, int label) {
 /// Its cuts of these labels, in ascending order so that equal grids compare equal.
 inline LabelledGrid cuts_among(const LabelledGrid& grid, LabelList labels) {
   std::erase_if(labels, [&](int label) { return cut_of(grid, label) == nullptr; });
-  std::sort(labels.begin(), labels.end());
+  sort_by(labels, [](int label) { return label; });
   std::vector<LabelledAxis> axes;
   for (const int label : labels) axes.push_back({label, 0});
   return grid.carried_to(axes);

@@ -40,8 +40,7 @@ WEFT_COLD inline std::vector<Method> methods_for(const Pair& pair, const Arithme
     methods.push_back({std::nullopt, form.labels.of_result(c), form.seconds});
     methods.back().form = std::move(form);
   }
-  std::stable_sort(methods.begin(), methods.end(),
-                   [](const Method& x, const Method& y) { return x.seconds < y.seconds; });
+  sort_by(methods, [](const Method& method) { return method.seconds; });
   return methods;
 }
 

@@ -36,8 +36,7 @@ inline void pack_workspace(Schedule& schedule) {
     holding.bytes = std::ceil(holding.bytes / Arena::alignment) * Arena::alignment;
     if (holding.operand == Holding::in_workspace) waiting.push_back(&holding);
   }
-  std::stable_sort(waiting.begin(), waiting.end(),
-                   [](const Holding* a, const Holding* b) { return a->bytes > b->bytes; });
+  sort_by(waiting, [](const Holding* piece) { return -piece->bytes; });
   for (Holding* const piece : waiting) {
     for (const Holding* const other : placed) {
       if (other->last_task < piece->first_task || piece->last_task < other->first_task) continue;

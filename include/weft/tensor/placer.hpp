@@ -96,7 +96,7 @@ class Placer {
   }
 
   LabelList longest_first(LabelList labels) const {
-    std::stable_sort(labels.begin(), labels.end(), [&](int a, int b) { return extents_[a] > extents_[b]; });
+    sort_by(labels, [&](int label) { return -extents_[label]; });
     return labels;
   }
 
@@ -173,7 +173,7 @@ class Placer {
   }
 
   std::vector<Choice> cheapest_of_each_home(std::vector<Choice> choices) const {
-    std::stable_sort(choices.begin(), choices.end(), [](const Choice& a, const Choice& b) { return a.cost < b.cost; });
+    sort_by(choices, [](const Choice& choice) { return choice.cost; });
     const bool is_result = choices_.size() + 1 == nodes_.size();
     std::vector<Choice> kept;
     for (Choice& choice : choices) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "weft/backend/tiled/modes.hpp"
 #include "weft/backend/tiled/width.hpp"
 #include "weft/dist/rank_grid.hpp"
 #include "weft/tensor/pairings.hpp"
@@ -24,6 +25,11 @@ struct EinsumOptions {
 };
 
 namespace detail::tensor {
+
+template <class T, class Key>
+void sort_by(std::vector<T>& items, const Key& key) {
+  sort_few(items.data(), static_cast<int>(items.size()), key);
+}
 
 using LabelList = std::vector<int>;
 

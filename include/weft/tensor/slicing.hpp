@@ -89,7 +89,7 @@ class Slicer {
       if (task.room >= 0) note(task.scope, schedule.holdings[task.room].bytes);
     }
     std::erase_if(all, [](const Candidate& candidate) { return candidate.held == 1; });
-    std::stable_sort(all.begin(), all.end(), [](const Candidate& a, const Candidate& b) { return a.bytes > b.bytes; });
+    sort_by(all, [](const Candidate& candidate) { return -candidate.bytes; });
     all.resize(std::min(all.size(), std::max<std::size_t>(3, 256 / outline_.steps.size())));
     return all;
   }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "weft/core/config.hpp"
 #include "weft/core/extents.hpp"
@@ -45,10 +46,10 @@ struct Modes {
 template <class T, class Key>
 void sort_few(T* items, int count, const Key& key) {
   for (int next = 1; next < count; ++next) {
-    const T item = items[next];
+    T item = std::move(items[next]);
     int place = next;
-    for (; place > 0 && key(item) < key(items[place - 1]); --place) items[place] = items[place - 1];
-    items[place] = item;
+    for (; place > 0 && key(item) < key(items[place - 1]); --place) items[place] = std::move(items[place - 1]);
+    items[place] = std::move(item);
   }
 }
 
