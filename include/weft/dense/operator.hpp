@@ -133,10 +133,7 @@ auto lower_call(std::type_identity<S>, const Node<OpaqueProduct<Vec, Adjoint>, O
 template <class Vec, bool Adjoint, class OpLeaf, class X, class B>
 auto lower(const Node<OpaqueProduct<Vec, Adjoint>, OpLeaf, X>& node, Context<B> context) {
   using S = storage_t<precision_of<Vec>>;
-  auto call = lower_call(std::type_identity<S>{}, node, context.evaluation);
-  S* const result = context.evaluation.template temporary<S>(call.term.call.to.local_size());
-  call.term.destination = {result, 1, call.term.range};
-  return lowered(call.steps + tuple_of(call.term), Load<compute_of<Vec>, S>{result, 1, call.term.range}, call.extents);
+  return into_temporary<compute_of<Vec>>(lower_call(std::type_identity<S>{}, node, context.evaluation), context);
 }
 
 template <class Op, class Vec>

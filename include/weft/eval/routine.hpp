@@ -186,9 +186,10 @@ void run_routine(Evaluation<B>& evaluation, const RoutineStep<S, F>& step, Plan*
   run();
 }
 
-/// The result of a routine as an operand, with entries of type `T`.
-template <class T, class Steps, class S, class F, int Rank, class B, bool Transposed>
-auto into_temporary(Lowered<Steps, RoutineStep<S, F>, Rank> call, Context<B, Transposed> context) {
+/// The result of a routine or a call as an operand, with entries of type `T`.
+template <class T, class Steps, class Step, int Rank, class B, bool Transposed>
+auto into_temporary(Lowered<Steps, Step, Rank> call, Context<B, Transposed> context) {
+  using S = typename Step::stored;
   const Partition* const range = range_of(call.term, context.evaluation);
   S* const result = context.evaluation.template temporary<S>(range != nullptr ? range->held() : call.term.length);
   aim(call.term, {result, 1, range}, context.evaluation);

@@ -6,6 +6,7 @@
 
 #include "weft/backend/block_product.hpp"
 #include "weft/dist/halo_exchange.hpp"
+#include "weft/eval/routine.hpp"
 #include "weft/sparse/storage.hpp"
 #include "weft/sparse/traits.hpp"
 
@@ -100,16 +101,7 @@ auto lower_call(std::type_identity<T>, const Node<SparseTimesBlock<Adjoint>, Mat
 template <bool Adjoint, class MatrixLeaf, class X, class B, bool Transposed>
 auto lower(const Node<SparseTimesBlock<Adjoint>, MatrixLeaf, X>& node, Context<B, Transposed> context) {
   using T = compute_of<X>;
-  auto call = lower_call(std::type_identity<T>{}, node, context.evaluation);
-  T* const result = context.evaluation.template temporary<T>(call.term.call.to.local_size());
-  call.term.destination = {result, 1, call.term.range};
-  const auto steps = call.steps + tuple_of(call.term);
-  if constexpr (Transposed) {
-    return lowered(steps, TransposedLoad<T, T>{result, call.extents[0], call.extents[1], call.term.range},
-                   oriented<true>(call.extents));
-  } else {
-    return lowered(steps, Load<T, T>{result, 1, call.term.range}, call.extents);
-  }
+  return into_temporary<T>(lower_call(std::type_identity<T>{}, node, context.evaluation), context);
 }
 
 }  // namespace weft::detail
