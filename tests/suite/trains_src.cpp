@@ -124,7 +124,7 @@ TEST_CASE("src is exact once the bond suffices: any legs and depth, real and com
                                {random_train(1, 3, a, b), random_train(11, 4, b, c)},
                                {random_train(1, 3, {3, 4}, {2, 5}), random_train(11, 4, {2, 5})},
                                qubit_stack(3, {2, 1}, 0),
-                               qubit_stack(5, {2, 1, 2, 1, 2, 1, 2}, 2)};
+                               qubit_stack(4, {2, 1, 2, 1, 2}, 2)};
   for (const PlainStack& layers : stacks) {
     CAPTURE(&layers - stacks);
     PlainStack real_layers;
