@@ -33,10 +33,11 @@ foreach(name power_iteration poisson factorization pagerank stream matmul beamfo
                 ENVIRONMENT WEFT_TEST_DATA= OMP_NUM_THREADS=1)
   weft_add_test(examples/${name}/arguments ${needs} COMMAND ${here}/${name}.sh $<TARGET_FILE:example_${name}>)
 endforeach()
-foreach(name multigrid heat rydberg)
+foreach(name multigrid heat rydberg quench)
   weft_add_test(examples/${name}/reference ${needs} COMMAND example_${name})
   weft_add_test(examples/${name}/ranks ${needs} RANKS 2 COMMAND example_${name} ENVIRONMENT OMP_NUM_THREADS=1)
 endforeach()
+weft_add_test(examples/quench/arguments ${needs} COMMAND ${here}/quench.sh $<TARGET_FILE:example_quench>)
 weft_add_test(examples/contraction/grid ${needs} RANKS 4 COMMAND example_contraction --cut cEGil
               ENVIRONMENT OMP_NUM_THREADS=1)
 weft_add_test(examples/pagerank/real_graph ${needs} RANKS 3 COMMAND example_pagerank ENVIRONMENT OMP_NUM_THREADS=1
