@@ -211,7 +211,9 @@ TEST_CASE("einsum: slabs move to blocks with their modes exchanged") {
   const int rows = 4 * test::ranks() + 1, cols = 9;
   PlainNetwork network = test::network({"ab"}, "ba", {rows, cols});
   network.values = {Numbers(rows * cols)};
-  for (int k = 0; k < rows * cols; ++k) network.values[0][k] = 3 * (k / cols + rows * (k % cols)) + 1;
+  for (int x = 0; x < rows; ++x) {
+    for (int y = 0; y < cols; ++y) network.values[0][x * cols + y] = 3 * (x + rows * y) + 1;
+  }
   Ten result = zeros_for(network, Map{Map::block_cyclic(2), Map::block_cyclic(2)});
   result = einsum("xy->yx", tensors_of(network, {Map{Map::block(), Map::block()}}));
   const Numbers moved = numbers_in(result);
