@@ -117,10 +117,8 @@ void run_launch(const B& backend, const IndexedTuple<std::index_sequence<I...>, 
   } else {
     if constexpr ((usage_of<Steps>.gathers || ...)) {
       const bool is_plain = launch.last == launch.first + 1 && launch.stop == nullptr && launch.skipped == 0 &&
-                            launch.deferred == nullptr;
-      if (is_plain && launch.length >= least_tiled_entries &&
-          ((launch.runs(I) && run_tiled(backend, at<I>(pass))) || ...))
-        return;
+                            launch.deferred == nullptr && launch.length >= least_tiled_entries;
+      if (is_plain && ((launch.runs(I) && run_tiled(backend, at<I>(pass))) || ...)) return;
     }
     for_each_product(pass, launch, [&](const auto& product) {
       if (product.summary.refresh != nullptr && launch.length > 0) {

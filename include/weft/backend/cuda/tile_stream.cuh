@@ -99,7 +99,7 @@ __device__ WEFT_INLINE W load_with_line(std::uintptr_t address) {
   }
 }
 
-/// Starts to read a thread's column.
+/// Starts to read a thread's column. Moving it `Unattended` pays only in a kernel that has few resident blocks.
 template <int Rows, class W, bool Unattended>
 __device__ WEFT_INLINE void read_column(const BlockSide& side, const Column& column) {
   constexpr int batch = Unattended ? 4 : math::min<int>(BlockSide::group, 64 / sizeof(W));

@@ -9,10 +9,10 @@
 
 namespace weft::detail::gpu {
 
-inline constexpr int copied_tile_bytes = 16384, copy_blocks = 6;
+inline constexpr int copied_tile_bytes = 16384;
 
 template <class W>
-__global__ void __launch_bounds__(block_threads, copy_blocks)
+__global__ void __launch_bounds__(block_threads, sizeof(W) < 4 ? 6 : 5)
     tiled_copy_kernel(const __grid_constant__ BlockTiles tiles, const W* a, W* c) {
   constexpr TileRoom room{sizeof(W), copied_tile_bytes};
   constexpr int rows = room.rows(), batch = sizeof(W) < 4 ? 8 : 4;

@@ -10,7 +10,8 @@
 
 namespace weft::detail::gpu {
 
-inline constexpr int summed_tile_bytes = 32768, sum_blocks = 3, staged_bytes = 8192;
+/// With the padding, these fill the 48 KB of shared memory that a kernel has without asking.
+inline constexpr int summed_tile_bytes = 32768, staged_bytes = 8192;
 
 /// Where it can, a thread's rows run along modes that b lacks, so that one load of b serves them all.
 struct SummedTiles {
@@ -150,7 +151,7 @@ __device__ WEFT_INLINE void sum_rows(const SummedTiles& plan, const SumArithmeti
 }
 
 template <class T, class S, class SC>
-__global__ void __launch_bounds__(block_threads, sum_blocks)
+__global__ void __launch_bounds__(block_threads, 3)
     tiled_sums_kernel(const __grid_constant__ SummedTiles plan, const SumArithmetic<T, S, SC> weighted, const S* a,
                       const S* b, SC* c) {
   using W = Word<sizeof(S)>;
