@@ -27,6 +27,11 @@ using Stride = std::int64_t Mode::*;
 /// Entries before and after each array, which must keep their values.
 constexpr std::int64_t margin = 40;
 
+/// At times so many entries that a GPU, too, chooses its largest tiles.
+std::int64_t random_size(Draw& draw) {
+  return std::int64_t{1} << (test::on_device && draw.below(25) == 0 ? 21 : 6 + draw.below(11));
+}
+
 /// Many short modes, a few long ones, or a mixture.
 std::vector<Mode> random_modes(Draw& draw, std::int64_t most_entries) {
   constexpr int longest[] = {2, 3, 9, 40, 300, 5000};
@@ -124,7 +129,7 @@ TEST_CASE("a tiled copy moves each entry to its place, and touches no other") {
   Draw draw(1);
   for (int trial = 0; trial < 300; ++trial) {
     const int alignment = 1 << trial % 5, width = alignment * (draw.below(3) == 0 ? 1 + draw.below(16 / alignment) : 1);
-    check_copy(draw, random_modes(draw, std::int64_t{1} << (6 + draw.below(11))), width, alignment);
+    check_copy(draw, random_modes(draw, random_size(draw)), width, alignment);
   }
 }
 
@@ -239,10 +244,10 @@ Bytes bytes_of(const std::vector<Number>& numbers, std::size_t shift = 0) {
 }
 
 template <class T, class S>
-void check_sums(unsigned seed, int trials, int most_bits) {
+void check_sums(unsigned seed, int trials) {
   Draw draw(seed);
   for (int trial = 0; trial < trials; ++trial) {
-    const SumCase x(draw, weft::detail::Complex<T>, std::int64_t{1} << (most_bits - draw.below(9)));
+    const SumCase x(draw, weft::detail::Complex<T>, random_size(draw));
     const std::size_t shift = draw.below(3) == 0 ? alignof(S) : 0;
     const Buffer<std::byte> a = on_backend(bytes_of<S>(x.a, shift)), b = on_backend(bytes_of<S>(x.b, shift));
     const Buffer<std::byte> c = on_backend(bytes_of<S>(x.c, shift)), cells = on_backend(bytes_of<T>({x.alpha, x.beta}));
@@ -269,9 +274,9 @@ void check_sums(unsigned seed, int trials, int most_bits) {
 }
 
 TEST_CASE("short sums in tiles equal plain loops, and touch no other entry") {
-  check_sums<double, double>(3, 150, 16);
-  check_sums<weft::complex<float>, weft::complex<float>>(4, 150, 16);
-  check_sums<float, weft::float16>(5, 100, 16);
+  check_sums<double, double>(3, 150);
+  check_sums<weft::complex<float>, weft::complex<float>>(4, 150);
+  check_sums<float, weft::float16>(5, 100);
 }
 
 }  // namespace
