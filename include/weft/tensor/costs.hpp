@@ -17,7 +17,7 @@ class Costs {
 
   double tiles(double bytes, double multiply_adds) const {
     const double each =
-        either(1.2e-13, 1e-10) * static_cast<double>(std::max<std::int64_t>(arithmetic_.wide.width.bytes, 8));
+        either(5e-14, 1e-10) * static_cast<double>(std::max<std::int64_t>(arithmetic_.wide.width.bytes, 8));
     return std::max(stream(1.1 * bytes), multiply_adds * each);
   }
 

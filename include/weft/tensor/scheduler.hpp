@@ -210,7 +210,13 @@ class Scheduler {
   }
 
   int multiplied(int a, int b, int target) {
-    if (draft_.layout_of(a).entries() < draft_.layout_of(b).entries()) std::swap(a, b);
+    // Tiles reorder only the first factor. So that is the larger or, of equals, one in another order than the result.
+    const auto claim = [&](int factor) {
+      const Layout layout = draft_.layout_of(factor);
+      return std::pair(layout.entries(),
+                       target >= 0 && layout.consecutive_label() != draft_.layout_of(target).consecutive_label());
+    };
+    if (claim(a) < claim(b)) std::swap(a, b);
     const Pair pair = pair_at(step_, draft_.layout_of(a), draft_.layout_of(b));
     const std::vector<Method> methods = methods_for(pair, types_);
     // Looking ahead takes about a millisecond, once.
