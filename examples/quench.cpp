@@ -10,8 +10,6 @@
 #include <vector>
 #include <weft/lapack.hpp>
 #include <weft/out_of_core.hpp>
-#include <weft/tensor/sweep/src.hpp>
-#include <weft/tensor/train/measures.hpp>
 
 #include "common/progress_bar.hpp"
 #include "common/report.hpp"

@@ -28,7 +28,6 @@
 #include <vector>
 #include <weft/cuda.cuh>
 #include <weft/out_of_core.hpp>
-#include <weft/tensor/sweep/src.hpp>
 
 #include "contestants/cuda_libraries.hpp"
 #include "harness/options.hpp"
@@ -71,26 +70,36 @@ std::vector<Train> large_stack(int sites, std::int64_t thick) {
   return stack;
 }
 
-/// Flops a second of the faster of two large square products of random numbers.
-double gemm_rate() {
+/// Flops a second of large square products of random numbers.
+struct GemmRate {
+  double best = 0;
+  double sustained = 0;  ///< after two seconds, when the card is at its limit of power
+};
+
+GemmRate gemm_rate() {
   const Owned<cublasHandle_t, cublasDestroy> handle(cublasCreate);
   const cuDoubleComplex one{1, 0}, zero{0, 0};
-  double best = 0;
+  GemmRate rate;
   for (const int n : {4096, 8192}) {
     using Matrix = weft::Matrix<Complex, weft::Cuda>;
     Matrix A = weft::normal<Complex>({n, n}, 1), B = weft::normal<Complex>({n, n}, 2), C(n, n);
     const auto entries = [](Matrix& M) { return reinterpret_cast<cuDoubleComplex*>(M.local().data()); };
     check(cudaDeviceSynchronize());
-    for (int trial = 0; trial < 4; ++trial) {
-      const double seconds = seconds_of([&] {
-        check(cublasZgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, entries(A), n, entries(B), n, &zero,
-                          entries(C), n));
-        check(cudaDeviceSynchronize());
-      });
-      best = std::max(best, 8.0 * n * n * n / seconds);
-    }
+    const auto multiply = [&](int times) {
+      return times * 8.0 * n * n * n / seconds_of([&] {
+               for (int k = 0; k < times; ++k) {
+                 check(cublasZgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, entries(A), n, entries(B), n, &zero,
+                                   entries(C), n));
+               }
+               check(cudaDeviceSynchronize());
+             });
+    };
+    for (int trial = 0; trial < 4; ++trial) rate.best = std::max(rate.best, multiply(1));
+    if (n < 8192) continue;
+    multiply(24);
+    rate.sustained = multiply(12);
   }
-  return best;
+  return rate;
 }
 
 /// The driver's account of the memory of GPU 0, which owes nothing to weft's.
@@ -206,8 +215,8 @@ int run(int argc, char** argv) {
     for (const auto& [name, options] : runs) std::cout << "\n== " << name << '\n' << plan_src(stack, options) << '\n';
     return 0;
   }
-  const double rate = gemm_rate();
-  std::printf("cuBLAS, complex double GEMM: %.1f Tflop/s\n", rate / 1e12);
+  const auto [rate, sustained] = gemm_rate();
+  std::printf("cuBLAS, complex double GEMM: %.1f Tflop/s, and %.1f sustained\n", rate / 1e12, sustained / 1e12);
   const std::vector<Train> short_stack = large_stack(std::min(sites, 6), thick);
   std::printf("warm-up: %.2f s\n", seconds_of([&] { (void)weft::src(short_stack, detected); }));
 

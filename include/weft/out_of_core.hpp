@@ -8,4 +8,7 @@
 #include "weft/storage/resources.hpp"
 #include "weft/storage/source.hpp"
 #include "weft/storage/storage.hpp"
+#include "weft/tensor/sweep/src.hpp"
+#include "weft/tensor/train/files.hpp"
+#include "weft/tensor/train/measures.hpp"
 #include "weft/weft.hpp"

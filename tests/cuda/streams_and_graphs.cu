@@ -64,6 +64,23 @@ __global__ void fill_slowly(double* data, int count, double value) {
 
 }  // namespace
 
+TEST_CASE("graphs: a contraction in slices is captured, and follows its operands") {
+  using Tensor = weft::Tensor<double, weft::Cuda>;
+  const test::Stream stream;
+  Tensor A(40, 30, 50, stream.backend), B(50, 60, 40, stream.backend), D(60, 30, stream.backend),
+      C(30, 30, stream.backend);
+  const weft::EinsumPlan<double, weft::Cuda> plan("aib,bja,jk->ki", {A.space(), B.space(), D.space()},
+                                                  {.workspace = 200'000});
+  CHECK(plan.slices() > 1);
+  A = 1, B = 1, D = 1;
+  const Graph graph(stream.backend.stream, [&] { C += plan(A, B, D); });
+  graph.launch();
+  A = 2;
+  graph.launch();
+  CHECK(double(min(C)) == 3 * 40 * 50 * 60);
+  CHECK(double(max(C)) == 3 * 40 * 50 * 60);
+}
+
 TEST_CASE("graphs: a dense product is captured, and follows the Scalar that weighs it") {
   using Half = test::Mat<weft::float16>;
   const test::Stream stream;

@@ -9,9 +9,6 @@
 #include <vector>
 #include <weft/lapack.hpp>
 #include <weft/out_of_core.hpp>
-#include <weft/tensor/sweep/src.hpp>
-#include <weft/tensor/train/files.hpp>
-#include <weft/tensor/train/measures.hpp>
 
 #include "../../examples/common/portable_random.hpp"
 #include "support/entries.hpp"

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <type_traits>
@@ -176,6 +177,16 @@ const Partition* partition_of(const Space<Rank, B, D>& space) {
 template <int Rank, class B, class D>
 Team* team_of(const Space<Rank, B, D>& space) {
   return Ranks::team(space.distribution());
+}
+
+/// Null for `Local`.
+template <class D>
+std::shared_ptr<Team> team_for([[maybe_unused]] const D& distribution) {
+  if constexpr (Spread<D>) {
+    return Ranks::placing(distribution)->team;
+  } else {
+    return nullptr;
+  }
 }
 
 /// That of a matrix whose rows are whole, and placed like the entries of a vector.

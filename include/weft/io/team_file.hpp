@@ -27,16 +27,6 @@
 
 namespace weft::detail {
 
-/// Null for `Local`.
-template <class D>
-std::shared_ptr<Team> team_for([[maybe_unused]] const D& distribution) {
-  if constexpr (Spread<D>) {
-    return Ranks::placing(distribution)->team;
-  } else {
-    return nullptr;
-  }
-}
-
 /// `on_all_ranks`, which names the file if memory runs out.
 inline void with_file(Team* team, const std::string& name, const char* activity, FunctionRef<> work,
                       const Fingerprint& fingerprint = {}) {

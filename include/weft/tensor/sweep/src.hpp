@@ -14,11 +14,8 @@ namespace detail::sweep {
 template <class P, class B, class D>
 Job<P, B> job_for(const std::vector<TensorTrain<P, B, D>>& stack, const SrcOptions& options) {
   if (stack.empty()) fail({"src: the stack is empty"});
-  std::shared_ptr<Team> ranks;
-  if constexpr (Spread<D>) {
-    ranks = Ranks::placing(stack[0].distribution())->team;
-    ranks->check_open();
-  }
+  const std::shared_ptr<Team> ranks = team_for(stack[0].distribution());
+  if (ranks) ranks->check_open();
   return {stack, options, stack[0].backend(), is_several(ranks.get()) ? ranks : nullptr};
 }
 

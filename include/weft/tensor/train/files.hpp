@@ -9,22 +9,12 @@
 #include "weft/tensor/train/train.hpp"
 
 namespace weft {
-namespace detail::train {
-
-/// Null for `Local`.
-template <class D>
-std::shared_ptr<Team> shared_team([[maybe_unused]] const D& distribution) {
-  if constexpr (Spread<D>) return Ranks::placing(distribution)->team;
-  return nullptr;
-}
-
-}  // namespace detail::train
 
 /// Writes the cores as `core_0000.npy`, `core_0001.npy`, ..., a piece at a time. They replace all cores that were in
 /// the directory; if this throws before that, those are as they were. Other files stay. Rank 0 writes.
 template <class P, class B, class D>
 void save_train(const std::filesystem::path& directory, const TensorTrain<P, B, D>& train) {
-  detail::CoreFiles<P> files(directory, detail::train::shared_team(train.distribution()));
+  detail::CoreFiles<P> files(directory, detail::team_for(train.distribution()));
   for (int site = 0; site < train.sites(); ++site) files.write(site, train.source(site));
   files.publish();
 }
@@ -33,7 +23,7 @@ void save_train(const std::filesystem::path& directory, const TensorTrain<P, B, 
 template <class Train>
 [[nodiscard]] Train open_train(const std::filesystem::path& directory, const typename Train::backend_type& backend = {},
                                const typename Train::distribution_type& distribution = {}) {
-  auto cores = detail::open_cores<value_t<Train>>(directory, detail::train::shared_team(distribution).get());
+  auto cores = detail::open_cores<value_t<Train>>(directory, detail::team_for(distribution).get());
   try {
     return Train(std::move(cores), backend, distribution);
   } catch (const Error& error) {
