@@ -4,5 +4,6 @@
 
 #include "weft/io/matrix_market.hpp"
 #include "weft/io/npy.hpp"
+#include "weft/io/npy_sink.hpp"
 #include "weft/io/npy_source.hpp"
 #include "weft/io/spy.hpp"

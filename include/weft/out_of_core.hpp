@@ -8,6 +8,8 @@
 #include "weft/storage/resources.hpp"
 #include "weft/storage/source.hpp"
 #include "weft/storage/storage.hpp"
+#include "weft/storage/streamed/csr.hpp"
+#include "weft/storage/streamed/product.hpp"
 #include "weft/tensor/sweep/src.hpp"
 #include "weft/tensor/train/files.hpp"
 #include "weft/tensor/train/measures.hpp"

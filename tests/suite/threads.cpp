@@ -187,7 +187,7 @@ TEST_CASE("the exception of one thread stops the others, and reaches the caller 
 
       const auto between_calls = [&](Shared team, const B&) {
         meet(*team);
-        if (team->rank() == failing) throw failing;
+        if (team->rank() == failing) throw 7;
         meet(*team);
         ++finished;
       };
