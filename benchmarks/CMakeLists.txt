@@ -98,6 +98,11 @@ if(CMAKE_CUDA_COMPILER AND TARGET weft::cuda AND TARGET weft::io)
   target_compile_options(bench_src_gpu PRIVATE -Xcompiler=-fopenmp)
   list(APPEND programs bench_src_gpu)
 
+  add_executable(bench_streamed_gpu out_of_core/bench_streamed_gpu.cu)
+  target_link_libraries(bench_streamed_gpu PRIVATE bench_problems weft::cuda weft::out_of_core)
+  target_compile_options(bench_streamed_gpu PRIVATE -Xcompiler=-fopenmp)
+  list(APPEND programs bench_streamed_gpu)
+
   foreach(program IN LISTS programs)
     add_dependencies(cuda_programs ${program})
     weft_add_ptx(${program})

@@ -27,7 +27,7 @@ if(TARGET example_eigen_views)
 endif()
 
 # With WEFT_TEST_DATA empty, example_pagerank takes its built-in graph.
-foreach(name power_iteration poisson factorization pagerank stream matmul beamformer blur contraction)
+foreach(name power_iteration poisson factorization pagerank stream matmul beamformer blur contraction out_of_core)
   weft_add_test(examples/${name}/reference ${needs} COMMAND example_${name} ENVIRONMENT WEFT_TEST_DATA=)
   weft_add_test(examples/${name}/ranks ${needs} RANKS 3 COMMAND example_${name}
                 ENVIRONMENT WEFT_TEST_DATA= OMP_NUM_THREADS=1)
