@@ -30,6 +30,9 @@ endforeach()
 
 add_consumer(package/find_package/mpi find_package mpi)
 add_consumer(package/find_package/dense find_package fft,lapack)
+if(TARGET weft::hdf5)
+  add_consumer(package/find_package/out_of_core find_package hdf5,out_of_core)
+endif()
 add_consumer(package/add_subdirectory/mpi add_subdirectory mpi)
 add_consumer(package/find_package/missing_library find_package io OPTIONS ${no_libraries}
              FAILS_WITH "weft::io needs the package ZLIB")

@@ -351,8 +351,10 @@ TEST_CASE("progress counts up to the total of each pass, and the report times th
 }
 
 TEST_CASE("a batch that runs out of memory is halved, and stays so" * doctest::skip(test::is_distributed)) {
-  const auto stack =
-      stack_of({random_train(1, 6, {3, 8, 8, 8, 3}, {3, 8, 8, 8, 3}), random_train(11, 20, {3, 8, 8, 8, 3})});
+  // The batches must outweigh the workspace of a QR, which on a GPU is 12 MB for any matrix.
+  const int scale = test::on_device ? 8 : 1;
+  const std::vector legs{3, 8, 8, 8, 3};
+  const auto stack = stack_of({random_train(1, 6 * scale, legs, legs), random_train(11, 20 * scale, legs)});
   SrcOptions options{.bond = 20, .resources = {.devices = 1}};
   const auto expected = weft::src(stack, options);
   weft::detail::Pool& pool = weft::detail::Engine<test::B>::pool();

@@ -11,6 +11,20 @@
 /// Loops over plain memory, for the set-up code of the layers above.
 namespace weft::detail {
 
+/// Call k adds up column k, from the first row on.
+struct AddRows {
+  const double* terms;
+  double* totals;
+  std::int64_t pitch;
+  int rows;
+
+  WEFT_FN void operator()(std::int64_t k) const {
+    double total = terms[k];
+    for (int row = 1; row < rows; ++row) total += terms[row * pitch + k];
+    totals[k] = total;
+  }
+};
+
 /// `Fold` over f(0), ..., f(count - 1), into the backend's memory and without waiting.
 template <class Fold, Backend B, class F>
 void queue_reduction(const B& backend, std::int64_t count, const F& f, typename Apply<F, Position>::type* result) {

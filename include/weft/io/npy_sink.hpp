@@ -3,21 +3,17 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include <atomic>
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
-#include <cstdio>
-#include <filesystem>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 
 #include "weft/io/npy_header.hpp"
 #include "weft/io/path.hpp"
+#include "weft/io/replacement.hpp"
 #include "weft/storage/bytes.hpp"
 #include "weft/storage/descriptor.hpp"
 
@@ -25,67 +21,35 @@ namespace weft {
 namespace detail {
 
 /// A file of known size that is written in any order, beside the one that it replaces on `commit`.
-class ReplacementFile {
+class ReservedFile {
  public:
-  WEFT_COLD ReplacementFile(const std::string& name, std::int64_t bytes) : name_(name) {
-    struct stat old{};
-    const bool exists = ::stat(name.c_str(), &old) == 0;
-    check(exists ? ::access(name.c_str(), W_OK) == 0 : errno == ENOENT);  // renaming would get around a read-only mode
-    if (exists && !S_ISREG(old.st_mode)) fail({name, ": a result that is written out of order needs a regular file"});
+  WEFT_COLD ReservedFile(const std::string& name, std::int64_t bytes) : replacement_(regular(name)) {
     // Beyond this limit the kernel would end the process with a signal.
     if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < static_cast<rlim_t>(bytes)) {
       storage::fail_on_file(name, "write", EFBIG);
     }
-    target_ = name;
-    for (std::error_code error; std::filesystem::is_symlink(target_, error);) {
-      target_ = target_.parent_path() / std::filesystem::read_symlink(target_);
-    }
-    create_temporary(exists ? 0600 : 0666);
-    file_.emplace(temporary_.path, O_WRONLY);
-    if (exists) check(::fchmod(file_->number(), old.st_mode & 0777) == 0);
     int error = EINTR;
-    while (error == EINTR) error = posix_fallocate(file_->number(), 0, bytes);
+    while (error == EINTR) error = posix_fallocate(file_.number(), 0, bytes);
     if (error != 0) storage::fail_on_file(name, join({"reserve ", size_text(bytes)}), error);
   }
 
   void write(std::int64_t offset, std::span<const std::byte> bytes) const {
-    file_->write(offset, bytes.data(), std::ssize(bytes));
+    file_.write(offset, bytes.data(), std::ssize(bytes));
   }
 
-  WEFT_COLD void commit() {
-    check(::fsync(file_->number()) == 0 && std::rename(temporary_.path.c_str(), target_.c_str()) == 0);
-    temporary_.path.clear();
-  }
+  void commit() { replacement_.commit(); }
 
  private:
-  struct Temporary {
-    std::string path;
-
-    ~Temporary() {
-      if (!path.empty()) ::unlink(path.c_str());
+  /// Before it is opened, which for a pipe would wait for a reader.
+  static const std::string& regular(const std::string& name) {
+    if (struct stat old{}; ::stat(name.c_str(), &old) == 0 && !S_ISREG(old.st_mode)) {
+      fail({name, ": a result that is written out of order needs a regular file"});
     }
-  };
-
-  void check(bool succeeded) const {
-    if (!succeeded) storage::fail_on_file(name_, "write");
+    return name;
   }
 
-  void create_temporary(mode_t mode) {
-    static std::atomic<unsigned> serial{0};
-    while (temporary_.path.empty()) {
-      std::string candidate = target_.parent_path() / join({".weft-", ::getpid(), "-", serial++, ".part"});
-      const int descriptor = ::open(candidate.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-      check(descriptor >= 0 || errno == EEXIST);
-      if (descriptor < 0) continue;
-      ::close(descriptor);
-      temporary_.path.swap(candidate);
-    }
-  }
-
-  std::string name_;
-  std::filesystem::path target_;
-  Temporary temporary_;
-  std::optional<storage::Descriptor> file_;
+  Replacement replacement_;
+  storage::Descriptor file_{replacement_.temporary(), O_WRONLY};
 };
 
 }  // namespace detail
@@ -100,7 +64,7 @@ class NpySink {
   void begin(const Extents<dynamic>& extents) {
     const std::string head = detail::npy::header_bytes(detail::npy::dtype_of<T>, extents);
     head_bytes_ = std::ssize(head);
-    file_ = std::make_shared<detail::ReplacementFile>(name_, head_bytes_ + extents.size() * std::int64_t{sizeof(T)});
+    file_ = std::make_shared<detail::ReservedFile>(name_, head_bytes_ + extents.size() * std::int64_t{sizeof(T)});
     file_->write(0, std::as_bytes(std::span(head)));
   }
 
@@ -114,7 +78,7 @@ class NpySink {
  private:
   std::string name_;
   std::int64_t head_bytes_ = 0;
-  std::shared_ptr<detail::ReplacementFile> file_;
+  std::shared_ptr<detail::ReservedFile> file_;
 };
 
 }  // namespace weft

@@ -4,23 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "weft/backend/algorithms.hpp"
 #include "weft/dist/agreement.hpp"
 #include "weft/dist/channel.hpp"
 
 namespace weft::detail::factor {
-
-struct AddShares {
-  const double* shares;
-  double* totals;
-  std::int64_t pitch;
-  int ranks;
-
-  WEFT_FN void operator()(std::int64_t k) const {
-    double total = shares[k];
-    for (int rank = 1; rank < ranks; ++rank) total += shares[rank * pitch + k];
-    totals[k] = total;
-  }
-};
 
 /// Sums the numbers of all ranks in place and in rank order, which no all-reduce promises. Each rank adds up one slice
 /// and sends it to all, so memory and traffic do not grow with the number of ranks.
@@ -42,7 +30,7 @@ void sum_in_rank_order(Team& team, const B& backend, double* numbers, std::int64
     Engine<B>::copy(backend, shares.data() + me * pitch, numbers + first(me), bytes_for(length(me), width));
     channel.exchange("shares of a sum");
     Engine<B>::for_each(backend, length(me), team.size(),
-                        AddShares{shares.data(), numbers + first(me), pitch, team.size()});
+                        AddRows{shares.data(), numbers + first(me), pitch, team.size()});
     for (int peer = 0; peer < team.size(); ++peer) {
       if (peer == me) continue;
       channel.receive(peer, numbers + first(peer), length(peer) * width);

@@ -5,24 +5,12 @@
 #include <span>
 #include <vector>
 
+#include "weft/backend/algorithms.hpp"
 #include "weft/backend/devices.hpp"
 #include "weft/dist/link.hpp"
 #include "weft/dist/threads/team.hpp"
 
 namespace weft::detail {
-
-struct AddRows {
-  const double* terms;
-  double* totals;
-  std::int64_t length;
-  int rows;
-
-  WEFT_FN void operator()(std::int64_t i) const {
-    double total = terms[i];
-    for (int row = 1; row < rows; ++row) total += terms[row * length + i];
-    totals[i] = total;
-  }
-};
 
 /// Each rank queues copies from the device memory of the others on its own backend. The threads meet to tell each other
 /// addresses, but none waits for a device. All links of a team live until all its threads have ended.

@@ -183,9 +183,9 @@ class Planner {
     host_ = (static_cast<double>(machine_.host) - kept_on_host_) / machine_.per_process;
     fast_ = machine_.has_device ? static_cast<double>(machine_.device) / machine_.per_gpu : host_;
     if (host_ >= 0 || !machine_.has_device) return;
-    fail({"src: the result, up to site ", stack_.sites() - 1, ", and the buffers for transfers need ",
-          static_cast<std::int64_t>(kept_on_host_), " bytes of host memory, but the budget is ", machine_.host,
-          advice()});
+    fail<OutOfMemory>({"src: the result, up to site ", stack_.sites() - 1, ", and the buffers for transfers need ",
+                       static_cast<std::int64_t>(kept_on_host_), " bytes of host memory, but the budget is ",
+                       machine_.host, advice()});
   }
 
   const char* advice() const { return options_.output_dir.empty() ? "; with output_dir the result goes to files" : ""; }
@@ -209,10 +209,11 @@ class Planner {
 
   [[noreturn]] void refuse_site(int site, const char* step, double needed) const {
     const double all = machine_.has_device ? needed * machine_.per_gpu : needed * machine_.per_process + kept_on_host_;
-    fail({"src: even with batches of one, the ", step, " at site ", site, " needs ",
-          static_cast<std::int64_t>(std::min(all + 1, 0x1p62)), " bytes of ", machine_.has_device ? "GPU" : "host",
-          " memory, but the budget is ", machine_.has_device ? machine_.device : machine_.host,
-          !machine_.has_device && 2 * result_ > all ? advice() : ""});
+    fail<OutOfMemory>({"src: even with batches of one, the ", step, " at site ", site, " needs ",
+                       static_cast<std::int64_t>(std::min(all + 1, 0x1p62)), " bytes of ",
+                       machine_.has_device ? "GPU" : "host", " memory, but the budget is ",
+                       machine_.has_device ? machine_.device : machine_.host,
+                       !machine_.has_device && 2 * result_ > all ? advice() : ""});
   }
 
   double workspace(Stage stage, std::int64_t batch) const {
