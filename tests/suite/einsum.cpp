@@ -70,7 +70,7 @@ Planned check_plan(const PlainNetwork& network, const std::vector<Ten>& operands
 
 TEST_CASE("einsum: random equations, extents, maps and budgets") {
   test::Draw draw(1);
-  for (int trial = 0; trial < test::repeats(200); ++trial) {
+  for (int trial = 0; trial < std::max(test::repeats(200), 20); ++trial) {
     CAPTURE(trial);
     const PlainNetwork network = test::random_network(draw, 1 + draw.below(2 + draw.below(4))).fill(draw);
     CAPTURE(network.equation());
