@@ -1,4 +1,4 @@
-#include <weft/out_of_core.hpp>
+#include "weft/out_of_core.hpp"
 
 #include "support/backend.hpp"
 #include "support/transfers.hpp"
@@ -50,10 +50,8 @@ TEST_CASE("a watch keeps cached blocks of arrays and records within the budgets"
     const Storage::Record record = storage.record(bytes, Tier::host);
     CHECK((record.resident() == nullptr) == test::on_device);
   }
-  CHECK(watch.host_live_peak() == (test::on_device ? 500'000 : 1'000'000));
-  CHECK(watch.device_live_peak() == (test::on_device ? 500'000 : 0));
-  CHECK(watch.host_peak() >= watch.host_live_peak());
-  CHECK(watch.device_peak() >= watch.device_live_peak());
+  CHECK(watch.host_peak() >= (test::on_device ? 500'000 : 1'000'000));
+  CHECK(watch.device_peak() >= (test::on_device ? 500'000 : 0));
   CHECK(watch.host_peak() <= budget);
   CHECK(watch.device_peak() <= budget);
 }

@@ -14,9 +14,9 @@
 #include <stdexcept>
 #include <string>
 #include <vector>
-#include <weft/io.hpp>
-#include <weft/lapack.hpp>
-#include <weft/out_of_core.hpp>
+#include "weft/io.hpp"
+#include "weft/lapack.hpp"
+#include "weft/out_of_core.hpp"
 
 #include "support/entries.hpp"
 #include "support/scratch.hpp"

@@ -54,7 +54,8 @@ void meet(Team& team) {
 }
 
 TEST_CASE("the caller is rank 0, and the others have threads and backends of their own") {
-  CHECK(weft::detail::physical_devices(B{}) >= 1);
+  CHECK(weft::detail::Devices<B>::visible() >= 1);
+  CHECK(weft::detail::Devices<B>::address(B{}).empty() != test::on_device);
   CHECK_THROWS_WITH_AS(run_on_devices(B{}, 0, [](Shared, const B&) {}), Contains("at least one device"), weft::Error);
   CHECK_THROWS_WITH_AS(Space(2, 2), Contains("needs a team"), weft::Error);
   for (int count = 1; count <= 4; ++count) {

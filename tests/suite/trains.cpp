@@ -13,7 +13,7 @@
 #include <string>
 #include <utility>
 #include <vector>
-#include <weft/io.hpp>
+#include "weft/io.hpp"
 
 #include "support/scratch.hpp"
 

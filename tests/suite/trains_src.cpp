@@ -199,6 +199,17 @@ TEST_CASE("a long chain neither overflows nor underflows if its norm does not" *
 #endif
 }
 
+TEST_CASE("on a long real chain, no column of the sketch falls to the cutoff or underflows" * test::many_exchanges()) {
+  const Train<double> train = test::train_of<double>(test::real_part(random_train(1, 8, qubits(100))));
+  CHECK(distance(compress(train, {.bond = 12, .cutoff = 1e-7}), train) < 1e-9 * norm(train));
+
+  // Unscaled, the second column would end 1e-396 times as long as the first.
+  const auto lopsided = [](int site, std::int64_t position) {
+    return portable_sketch(site, position) * (position / 2 == 1 ? 1e-4 : 1);
+  };
+  CHECK(distance(compress(train, {.bond = 8, .sketch = lopsided}), train) < 1e-8 * norm(train));
+}
+
 TEST_CASE("a stack that is zero gives zero") {
   PlainStack layers = qubit_stack(5, {2}, 2);
   test::scale(layers[1][2], 0);
@@ -331,6 +342,35 @@ TEST_CASE("a site that cannot fit is refused before any core is read") {
   options.resources.*Spilling::fastest = "100 MB";
   CHECK_THROWS_WITH_AS((void)weft::src(stack, options), Contains("site 3"), Error);
   CHECK_THROWS_WITH_AS((void)plan_src(stack, options), Contains(" bytes"), Error);
+}
+
+TEST_CASE("two sites with long legs need no more than a few times their dense matrix") {
+  const Train<> train(std::vector<weft::AnySource<Complex>>{Unreadable{{1, 5, 1000}}, Unreadable{{5, 1, 1000}}});
+  const weft::SrcPlan plan = weft::plan_src({train}, {.bond = 5, .resources = {.devices = 1}});
+  CHECK((test::on_device ? plan.device_peak : plan.host_peak) < 40 * 16'000'000);
+}
+
+TEST_CASE("what a source or the callback throws reaches the caller, or all ranks as an Error") {
+  const auto stack = stack_of(qubit_stack(4, {2}, 2));
+  const Train<> unreadable(std::vector<weft::AnySource<Complex>>{Unreadable{{1, 2, 2}}, Unreadable{{2, 1, 2}}});
+  struct Stop {};
+  SrcOptions options{.bond = 3, .resources = {.devices = test::is_alone() ? 3 : 1}};
+  for (const std::string pass : {"environments", "cores"}) {
+    options.progress = [&](const weft::RunProgress& now) {
+      if (test::rank() == 0 && now.pass == pass) throw Stop{};
+    };
+    if (test::is_alone()) {
+      CHECK_THROWS_AS((void)weft::src(stack, options), Stop);
+    } else {
+      CHECK_THROWS_WITH_AS((void)weft::src(stack, options), Contains("not a std::exception (on rank 0)"), Error);
+    }
+  }
+  options.progress = {};
+  if (test::is_alone()) {
+    CHECK_THROWS_AS((void)compress(unreadable, options), std::logic_error);
+  } else {
+    CHECK_THROWS_WITH_AS((void)compress(unreadable, options), Contains("a core was read"), Error);
+  }
 }
 
 TEST_CASE("progress counts up to the total of each pass, and the report times them") {

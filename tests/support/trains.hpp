@@ -7,8 +7,8 @@
 #include <numbers>
 #include <utility>
 #include <vector>
-#include <weft/lapack.hpp>
-#include <weft/out_of_core.hpp>
+#include "weft/lapack.hpp"
+#include "weft/out_of_core.hpp"
 
 #include "../../examples/common/portable_random.hpp"
 #include "support/entries.hpp"

@@ -42,8 +42,8 @@ struct DeviceMemory {
   std::int64_t free, total;
 };
 
-/// The `CopyQueues` of a device backend. It is made from the backend, and also has the static members `pool(b)`,
-/// `memory(b)` and `visible_devices()`.
+/// The `CopyQueues` of a device backend. It is made from the backend, and also has the static members `pool(b)`
+/// and `memory(b)`.
 template <class B>
 class DeviceQueues;
 

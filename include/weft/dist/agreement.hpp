@@ -66,6 +66,9 @@ WEFT_NOINLINE inline void on_all_ranks(Team* team, FunctionRef<> work, const Fin
   } catch (const std::exception& error) {
     failure = dynamic_cast<const OutOfMemory*>(&error) != nullptr ? memory : other;
     cause = error.what();
+  } catch (...) {
+    failure = other;
+    cause = "an exception was thrown that is not a std::exception";
   }
   const auto hash = static_cast<std::int64_t>(fingerprint.hash);
   std::int64_t votes[] = {failure != none ? (team->size() - team->rank()) * kinds + failure : 0, failure == none, hash,

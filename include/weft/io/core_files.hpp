@@ -41,7 +41,7 @@ std::vector<AnySource<T>> open_cores(const std::filesystem::path& directory, Tea
   return cores;
 }
 
-/// Writes a train, core by core and in any order. An earlier train in the directory is untouched until `commit`.
+/// Writes a train, core by core and in any order. An earlier train in the directory is untouched until `publish`.
 /// With a team, all ranks make each call and throw alike, but only rank 0 writes, and only its values count.
 template <class T>
 class CoreFiles {
@@ -90,12 +90,6 @@ class CoreFiles {
     on_first_rank([&] { CoreDirectory(directory_, CoreDirectory::Use::replace).replace(folder_); });
   }
 
-  /// The same, and then maps the new files on every rank.
-  std::vector<AnySource<T>> commit() {
-    publish();
-    return open_cores<T>(directory_, team_.get());
-  }
-
  private:
   using Sink = FunctionRef<std::span<const T>>;
   struct Close {
@@ -129,6 +123,8 @@ class CoreFiles {
     std::unique_ptr<std::FILE, Close> file(std::fopen((folder_ / name).c_str(), "wbe"));
     check(file != nullptr);
     const std::string head = npy::header_bytes(npy::dtype_of<T>, extents);
+    if (storage::exceeds_file_size_limit(std::ssize(head) + extents.size() * std::int64_t{sizeof(T)}))
+      storage::fail_on_file(target, "write", EFBIG);
     check(std::fwrite(head.data(), 1, head.size(), file.get()) == head.size());
     fill([&](std::span<const T> values) {
       check(std::fwrite(values.data(), sizeof(T), values.size(), file.get()) == values.size());

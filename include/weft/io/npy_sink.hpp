@@ -1,13 +1,10 @@
 #pragma once
 
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
-#include <cerrno>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <string>
 
@@ -16,25 +13,25 @@
 #include "weft/io/replacement.hpp"
 #include "weft/storage/bytes.hpp"
 #include "weft/storage/descriptor.hpp"
+#include "weft/storage/streamed/sink.hpp"
 
 namespace weft {
 namespace detail {
 
-/// A file of known size that is written in any order, beside the one that it replaces on `commit`.
-class ReservedFile {
+/// A .npy file that is written in any order, beside the one that it replaces on `commit`.
+template <class T>
+class ReservedNpy {
  public:
-  WEFT_COLD ReservedFile(const std::string& name, std::int64_t bytes) : replacement_(regular(name)) {
-    // Beyond this limit the kernel would end the process with a signal.
-    if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < static_cast<rlim_t>(bytes)) {
-      storage::fail_on_file(name, "write", EFBIG);
-    }
-    int error = EINTR;
-    while (error == EINTR) error = posix_fallocate(file_.number(), 0, bytes);
-    if (error != 0) storage::fail_on_file(name, join({"reserve ", size_text(bytes)}), error);
+  WEFT_COLD ReservedNpy(const std::string& name, const Extents<dynamic>& extents)
+      : head_(npy::header_bytes(npy::dtype_of<T>, extents)), replacement_(regular(name)) {
+    const std::int64_t bytes = offset_of(extents.size());
+    if (const int error = file_.reserve(bytes); error != 0)
+      storage::fail_on_file(name, join({"reserve ", size_text(bytes)}), error);
+    file_.write(0, std::as_bytes(std::span(head_)).data(), std::ssize(head_));
   }
 
-  void write(std::int64_t offset, std::span<const std::byte> bytes) const {
-    file_.write(offset, bytes.data(), std::ssize(bytes));
+  void write(std::int64_t first, std::span<const T> values) const {
+    file_.write(offset_of(first), std::as_bytes(values).data(), std::ssize(std::as_bytes(values)));
   }
 
   void commit() { replacement_.commit(); }
@@ -48,6 +45,9 @@ class ReservedFile {
     return name;
   }
 
+  std::int64_t offset_of(std::int64_t position) const { return std::ssize(head_) + position * std::int64_t{sizeof(T)}; }
+
+  std::string head_;
   Replacement replacement_;
   storage::Descriptor file_{replacement_.temporary(), O_WRONLY};
 };
@@ -59,26 +59,13 @@ class NpySink {
  public:
   explicit NpySink(const detail::Path& path) : name_(path.name()) {}
 
-  // For weft's own use.
-  template <class T>
-  void begin(const Extents<dynamic>& extents) {
-    const std::string head = detail::npy::header_bytes(detail::npy::dtype_of<T>, extents);
-    head_bytes_ = std::ssize(head);
-    file_ = std::make_shared<detail::ReservedFile>(name_, head_bytes_ + extents.size() * std::int64_t{sizeof(T)});
-    file_->write(0, std::as_bytes(std::span(head)));
-  }
-
-  template <class T>
-  void write(std::int64_t first, std::span<const T> values) const {
-    file_->write(head_bytes_ + first * std::int64_t{sizeof(T)}, std::as_bytes(values));
-  }
-
-  void commit() { file_->commit(); }
-
  private:
+  template <class T>
+  friend detail::ReservedNpy<T> open_sink(const NpySink& sink, const detail::streamed::ResultOf<T>& result) {
+    return {sink.name_, result.extents};
+  }
+
   std::string name_;
-  std::int64_t head_bytes_ = 0;
-  std::shared_ptr<detail::ReservedFile> file_;
 };
 
 }  // namespace weft

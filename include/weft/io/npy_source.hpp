@@ -77,6 +77,7 @@ class MappedFile {
       take(Window(input_, file, offset, bytes).data(), run);
       input_.done_with(file, offset, offset + bytes);
     }
+    input_.check_unchanged();  // or the last window may have been rewritten while it was read
   }
 
  private:

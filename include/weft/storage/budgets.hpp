@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "weft/backend/copy_queues.hpp"
+#include "weft/backend/devices.hpp"
 #include "weft/backend/engine.hpp"
 #include "weft/backend/host/memory.hpp"
 #include "weft/storage/host_limits.hpp"
@@ -32,7 +33,7 @@ WEFT_COLD Budgets budgets_for(const Resources& resources, [[maybe_unused]] const
   budgets.scratch_dir = storage::scratch_parent(resources.scratch_dir);
   budgets.disk = storage::free_disk_space(budgets.scratch_dir) / 20 * 19;
   if constexpr (Engine<B>::is_device) {
-    budgets.devices = DeviceQueues<B>::visible_devices();
+    budgets.devices = Devices<B>::visible();
     if (resources.gpu_memory) {
       budgets.device = resources.gpu_memory->count();
     } else {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -15,6 +16,12 @@ namespace weft::detail::storage {
 
 [[noreturn]] WEFT_COLD inline void fail_on_file(const std::string& path, std::string_view activity, int error = errno) {
   fail({path, ": cannot ", activity, ": ", std::generic_category().message(error)});
+}
+
+/// For writing beyond that limit, the kernel would end the process with a signal.
+inline bool exceeds_file_size_limit(std::int64_t bytes) {
+  rlimit limit{};
+  return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < static_cast<rlim_t>(bytes);
 }
 
 /// An open file. It borrows the path, for messages.
@@ -44,6 +51,13 @@ class Descriptor {
       if (count < 0 && errno != EINTR) fail_on_file(path_, "write");
       if (count > 0) done += count;
     }
+  }
+
+  /// Returns an error number, or 0.
+  [[nodiscard]] int reserve(std::int64_t bytes) const {
+    int error = exceeds_file_size_limit(bytes) ? EFBIG : EINTR;
+    while (error == EINTR) error = posix_fallocate(number_, 0, bytes);
+    return error;
   }
 
   /// Takes the clean pages of a range, by default of the whole file, out of the page cache.

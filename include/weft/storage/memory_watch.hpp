@@ -25,10 +25,6 @@ class MemoryWatch {
   std::int64_t device_peak() const { return device_ ? static_cast<std::int64_t>(device_->peak()) : 0; }
   std::int64_t host_peak() const { return static_cast<std::int64_t>(host_.peak()); }
 
-  /// Of live blocks alone, which is what a plan predicts.
-  std::int64_t device_live_peak() const { return device_ ? static_cast<std::int64_t>(device_->live_peak()) : 0; }
-  std::int64_t host_live_peak() const { return static_cast<std::int64_t>(host_.live_peak()); }
-
  private:
   Pool::Watch host_;
   std::optional<Pool::Watch> device_;

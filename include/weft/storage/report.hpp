@@ -11,6 +11,16 @@
 #include "weft/storage/bytes.hpp"
 
 namespace weft {
+namespace detail {
+
+/// The last line of a plan or a report.
+template <class Peaks>
+std::ostream& print_peaks(std::ostream& out, const Peaks& of) {
+  return out << "peaks: device " << size_text(of.device_peak) << ", host " << size_text(of.host_peak) << ", disk "
+             << size_text(of.disk_peak);
+}
+
+}  // namespace detail
 
 /// How far a run has come: `done` of the `total` steps of a pass. The name lives only as long as the callback runs.
 struct RunProgress {
@@ -45,9 +55,8 @@ struct RunReport {
       return std::string(text);
     };
     for (const Pass& pass : report.passes) out << pass.name << ": " << time(pass.seconds) << '\n';
-    return out << "stalled: " << time(report.stalled) << " of " << time(report.seconds()) << "\npeaks: device "
-               << detail::size_text(report.device_peak) << ", host " << detail::size_text(report.host_peak) << ", disk "
-               << detail::size_text(report.disk_peak);
+    out << "stalled: " << time(report.stalled) << " of " << time(report.seconds()) << '\n';
+    return detail::print_peaks(out, report);
   }
 };
 

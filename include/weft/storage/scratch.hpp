@@ -1,6 +1,5 @@
 #pragma once
 
-#include <sys/resource.h>
 #include <sys/statvfs.h>
 
 #include <algorithm>
@@ -76,11 +75,7 @@ class ScratchFile {
   WEFT_COLD ScratchFile(ScratchDirectory& directory, std::int64_t bytes)
       : directory_(directory), path_(join({directory.path(), "/", directory.files_made_++})), bytes_(bytes) {
     const Descriptor file(path_, O_WRONLY | O_CREAT | O_EXCL);
-    // Beyond this limit the kernel would end the process with a signal.
-    rlimit limit{};
-    int error = getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < static_cast<rlim_t>(bytes) ? EFBIG : EINTR;
-    while (error == EINTR) error = posix_fallocate(file.number(), 0, bytes);
-    if (error != 0) {
+    if (const int error = file.reserve(bytes); error != 0) {
       ::unlink(path_.c_str());
       fail_on_file(path_, join({"reserve ", size_text(bytes), " of scratch space"}), error);
     }

@@ -38,6 +38,11 @@ class UntypedSource {
   UntypedSource& operator=(const UntypedSource&) = delete;
   virtual ~UntypedSource() = default;
 
+  template <class Typed>
+  static const std::shared_ptr<const UntypedSource>& of(const Typed& source) {
+    return source.held_;
+  }
+
   virtual void read(std::int64_t first, std::int64_t count, void* out) const = 0;
 
   const Extents<dynamic> extents;
@@ -122,10 +127,9 @@ class AnySource {
     if (!out.empty()) held_->read(first, std::ssize(out), out.data());
   }
 
-  /// For weft's own use.
-  const std::shared_ptr<const detail::UntypedSource>& untyped() const { return held_; }
-
  private:
+  friend detail::UntypedSource;
+
   std::shared_ptr<const detail::UntypedSource> held_;
 };
 

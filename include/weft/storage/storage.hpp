@@ -126,7 +126,7 @@ class Storage {
     constexpr std::int64_t width = sizeof(T);
     return state_->traffic.start(
         storage::Queue::in,
-        {.memory = bytes_at(to), .offset = first * width, .bytes = count * width, .source = source.untyped()});
+        {.memory = bytes_at(to), .offset = first * width, .bytes = count * width, .source = UntypedSource::of(source)});
   }
 
   /// The host may read its memory after `await`.
@@ -142,6 +142,14 @@ class Storage {
 
   /// Returns when all transfers have ended, for the host too. Rethrows.
   void finish() { state_->traffic.finish(); }
+
+  /// The same, for transfers whose outcome no longer matters.
+  void abandon() noexcept {
+    try {
+      finish();
+    } catch (...) {  // NOLINT(bugprone-empty-catch): either it has been reported, or another error is on its way
+    }
+  }
 
   /// The seconds for which the backend, not a host that runs ahead of it, stood waiting for transfers. Waits for it.
   double stalled() { return state_->traffic.stalled(); }

@@ -24,12 +24,6 @@ class DeviceQueues<Cuda> final : public CopyQueues {
     return {static_cast<std::int64_t>(free), static_cast<std::int64_t>(total)};
   }
 
-  static int visible_devices() {
-    int count = 0;
-    gpu::check(cudaGetDeviceCount(&count), "looking for a GPU");
-    return count;
-  }
-
   explicit DeviceQueues(const Cuda& backend) : backend_(backend), in_(make_stream()), out_(make_stream()) {}
 
   void adopt_thread() noexcept override {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <mutex>
+#include <string>
 #include <vector>
 
 #include "weft/backend/cuda/recording.cuh"
@@ -42,9 +43,9 @@ class Devices<Cuda> {
     gpu::refuse_under_capture(first.stream);
     started_.give(first);
     const int gpus = visible();
-    for (int rank = 0; rank < count; ++rank) streams_.borrow((first.device + rank) % gpus);
+    for (int rank = 0; rank < count; ++rank) streams_.borrow(of_rank(first, rank).device);
     for (int a = 0; a < std::min(count, gpus); ++a) {
-      for (int b = 0; b < std::min(count, gpus); ++b) connect((first.device + a) % gpus, (first.device + b) % gpus);
+      for (int b = 0; b < std::min(count, gpus); ++b) connect(of_rank(first, a).device, of_rank(first, b).device);
     }
   }
 
@@ -52,6 +53,14 @@ class Devices<Cuda> {
     int count = 0;
     gpu::check(cudaGetDeviceCount(&count), "looking for a GPU");
     return count;
+  }
+
+  static Cuda of_rank(const Cuda& first, int rank) { return {(first.device + rank) % visible(), nullptr}; }
+
+  static std::string address(const Cuda& backend) {
+    char text[32] = {};
+    gpu::check(cudaDeviceGetPCIBusId(text, sizeof text, backend.device), "asking for a GPU's address");
+    return text;
   }
 
   class Seat {

@@ -17,11 +17,9 @@ namespace weft::detail {
 
 /// The ranks share out the threads that the caller would have had alone.
 template <std::same_as<OpenMP> B>
-class Devices<B> {
+class Devices<B> : public OneDevice<B> {
  public:
   Devices(const B& /*first*/, int count) : count_(count) {}
-
-  static int visible() { return 1; }
 
   class Seat {
    public:

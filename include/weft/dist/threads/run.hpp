@@ -11,12 +11,6 @@
 
 namespace weft::detail {
 
-/// The GPUs that are visible; 1 on a CPU.
-template <Backend B>
-int physical_devices(const B& /*backend*/) {
-  return Devices<B>::visible();
-}
-
 /// Runs `work` with each rank of a new team, on a thread of its own, of which the caller is the first. Rethrows the
 /// first failure once all have stopped.
 inline void run_on_threads(int count, FunctionRef<const std::shared_ptr<ThreadTeam>&> work) {

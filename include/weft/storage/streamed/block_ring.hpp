@@ -78,7 +78,7 @@ class BlockRing {
 
   /// At first, and after a round that an exception has cut short.
   void start_afresh() {
-    storage_.finish();
+    storage_.abandon();
     next_ = 0;
     for (std::int64_t k = 0; k < slots && !streamed_.empty(); ++k) fetch_next();
   }

@@ -34,7 +34,7 @@ struct StreamedCsrPlan {
     }
     out << "\nstreamed in each product: " << detail::size_text(plan.streamed_bytes)
         << "\nleft for vectors: " << detail::size_text(plan.vector_bytes) << '\n';
-    return detail::streamed::print_peaks(out, plan);
+    return detail::print_peaks(out, plan);
   }
 };
 

@@ -125,7 +125,7 @@ template <Source Left, Source Right, detail::streamed::SinkOf<typename Left::val
           detail::Backend B = Serial>
   requires detail::streamed::BlasNumber<typename Left::value_type> &&
            std::same_as<typename Left::value_type, typename Right::value_type>
-RunReport streamed_product(Left a, Right b, Sink result, const StreamedProductOptions& options = {},
+RunReport streamed_product(Left a, Right b, const Sink& result, const StreamedProductOptions& options = {},
                            const B& backend = {}) {
   using namespace detail;
   using T = typename Left::value_type;
@@ -136,17 +136,17 @@ RunReport streamed_product(Left a, Right b, Sink result, const StreamedProductOp
   const auto layout = streamed::lay_out_product(of_a[0], of_a[1], of_b[1], sizeof(T), streamed::room_in<B>(budgets));
 
   backend.wait();
-  const streamed::Stopwatch stopwatch;
+  const Stopwatch stopwatch;
   const MemoryWatch<B> watch(streamed::with_empty_caches(backend), budgets);
-  result.template begin<T>({of_a[0], of_b[1]});
+  auto opened = open_sink(result, streamed::ResultOf<T>{{of_a[0], of_b[1]}});
   const auto write = [&](std::int64_t position, const std::byte* entries, std::int64_t count) {
-    result.write(position, std::span(reinterpret_cast<const T*>(entries), static_cast<std::size_t>(count)));
+    opened.write(position, std::span(reinterpret_cast<const T*>(entries), static_cast<std::size_t>(count)));
   };
   double stalled = 0;
   if (of_a[0] > 0 && of_b[1] > 0) {
     stalled = streamed::multiply_tiles(backend, left, right, write, layout.tiling, budgets, options.progress);
   }
-  result.commit();
+  opened.commit();
   return {{{"product", stopwatch.seconds()}}, stalled, watch.device_peak(), watch.host_peak(), 0};
 }
 

@@ -30,7 +30,7 @@ struct StreamedProductPlan {
     out << "tiles: " << plan.tile_rows << " x " << plan.tile_depth << " times " << plan.tile_depth << " x "
         << plan.tile_cols << "\nreads: " << plan.reads_of_a << " of A and " << plan.reads_of_b << " of B, "
         << detail::size_text(plan.bytes_read) << '\n';
-    return detail::streamed::print_peaks(out, plan);
+    return detail::print_peaks(out, plan);
   }
 };
 

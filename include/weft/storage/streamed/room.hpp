@@ -1,14 +1,13 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 #include <cstdint>
-#include <ostream>
 #include <string_view>
 
 #include "weft/backend/serial/serial.hpp"
 #include "weft/storage/budgets.hpp"
 #include "weft/storage/report.hpp"
+#include "weft/storage/stopwatch.hpp"
 #include "weft/storage/storage.hpp"
 
 /// What the streamed products share.
@@ -53,22 +52,8 @@ const B& with_empty_caches(const B& backend) {
   return backend;
 }
 
-template <class Plan>
-std::ostream& print_peaks(std::ostream& out, const Plan& plan) {
-  return out << "peaks: device " << size_text(plan.device_peak) << ", host " << size_text(plan.host_peak) << ", disk "
-             << size_text(plan.disk_peak);
-}
-
 inline void tell(const ProgressCallback& progress, std::string_view pass, std::int64_t done, std::int64_t total) {
   if (progress) progress({pass, done, total});
 }
-
-class Stopwatch {
- public:
-  double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
 
 }  // namespace weft::detail::streamed

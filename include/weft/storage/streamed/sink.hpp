@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <concepts>
 #include <cstdint>
 #include <span>
 
@@ -9,23 +8,27 @@
 
 namespace weft::detail::streamed {
 
-/// Takes a result a piece at a time. After `begin<T>(extents)`, several threads at once `write(first, values)` entries
-/// at row-major positions, each once and in any order. `commit()` follows unless something has failed.
+template <class T>
+struct ResultOf {
+  Extents<dynamic> extents;
+};
+
+/// Opened, it takes a result a piece at a time: several threads at once `write(first, values)` entries at row-major
+/// positions, each once and in any order. `commit()` follows unless something has failed.
 template <class S, class T>
-concept SinkOf = requires(S& sink, const Extents<dynamic>& extents, std::int64_t first, std::span<const T> values) {
-  sink.template begin<T>(extents);
-  sink.write(first, values);
-  sink.commit();
+concept SinkOf = requires(const S& sink, const ResultOf<T>& result, std::int64_t first, std::span<const T> values) {
+  open_sink(sink, result).write(first, values);
+  open_sink(sink, result).commit();
 };
 
 template <class T>
 struct MemorySink {
   std::span<T> memory;
 
-  template <std::same_as<T>>
-  void begin(const Extents<dynamic>& extents) const {
-    if (std::ssize(memory) == extents.size()) return;
-    fail({"the result has the shape ", shape_text(extents), ", but there is memory for ", memory.size(), " entries"});
+  friend MemorySink open_sink(const MemorySink& sink, const ResultOf<T>& result) {
+    if (std::ssize(sink.memory) == result.extents.size()) return sink;
+    fail({"the result has the shape ", shape_text(result.extents), ", but there is memory for ", sink.memory.size(),
+          " entries"});
   }
   void write(std::int64_t first, std::span<const T> values) const {
     std::copy(values.begin(), values.end(), memory.data() + first);

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "weft/tensor/sweep/worker.hpp"
@@ -52,16 +53,18 @@ class Contractor {
   void run(Stage stage, const Arrays& arrays) {
     std::int64_t& batch = batch_of(stage, worker_.plan.batches);
     Buffer<std::byte> workspace;
+    bool is_least = false;  // one row, in a workspace of just its size
     for (std::int64_t first = 0; first < arrays.rows;) {
       const std::int64_t count = std::min(batch, arrays.rows - first);
       try {
         run_batch(stage, arrays, first, count, workspace);
         first += count;
       } catch (const OutOfMemory&) {
-        if (count == 1) throw;
-        batch = count / 2;
+        if (std::exchange(is_least, count == 1)) throw;
         workspace = {};
         workspace_bytes_ = 0;
+        if (count == 1) continue;
+        batch = count / 2;
         log_note({"src: out of memory in the ", name_of(stage), " at site ", sets_[0].site,
                   ", so its batches now have ", batch});
       }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -12,6 +11,7 @@
 #include <vector>
 
 #include "weft/storage/memory_watch.hpp"
+#include "weft/storage/stopwatch.hpp"
 #include "weft/tensor/sweep/machine.hpp"
 #include "weft/tensor/sweep/sweep.hpp"
 #include "weft/tensor/sweep/truncation.hpp"
@@ -80,10 +80,12 @@ class Job {
     };
     on_all_ranks(ranks_.get(), look, fingerprint);
 
-    int gpu = 0;
-    if constexpr (Engine<B>::is_device) gpu = backend_.device;
-    if (ranks_) agree_on_budgets(*ranks_, options_.resources, gpu, budgets_);
-    Machine machine = machine_of(budgets_, backend_);
+    if (ranks_) {
+      agree_on_budgets(*ranks_, options_.resources, Devices<B>::address(backend_), budgets_);
+    } else {
+      fit_to_fullest_gpu(options_.resources, backend_, budgets_);
+    }
+    Machine machine = machine_of<B>(budgets_);
     if (ranks_) machine.devices = ranks_->size();
     plan_ = Planner(*stack_, options_, sizeof(P), machine, [&](Stage stage, const Formula& formula) {
               const auto plan = plan_for<P>(*stack_, stage, formula, options_.path, backend_);
@@ -101,13 +103,8 @@ class Job {
     std::optional<Sweep<P, B>> sweep;
     on_all_ranks(team.get(), [&] { watch.emplace(backend, of_pools); });
     on_all_ranks(team.get(), [&] {
-      worker.emplace(Worker<P, B>{*stack_,
-                                  options_,
-                                  planned,
-                                  team,
-                                  backend,
-                                  {backend, budgets_.scratch_dir, planned.staging},
-                                  ranks_ || team->rank() == 0});
+      worker.emplace(Worker<P, B>{
+          *stack_, options_, planned, team, backend, {backend, budgets_.scratch_dir, planned.staging}, ranks_.get()});
       if (planned.disk_peak > 0) worker->storage.prepare_disk();
       if (worker->is_first()) output.emplace(*worker, cores);
       sweep.emplace(*worker, sources_);
@@ -115,9 +112,9 @@ class Job {
 
     RunReport report;
     const auto timed = [&](const char* name, FunctionRef<> pass) {
-      const auto start = std::chrono::steady_clock::now();
+      const Stopwatch stopwatch;
       pass();
-      report.passes.push_back({name, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()});
+      report.passes.push_back({name, stopwatch.seconds()});
     };
     timed("environments", [&] { worker->alone([&] { sweep->sketch_environments(); }); });
     timed("cores", [&] { sweep->find_cores(output ? &*output : nullptr); });
@@ -138,7 +135,7 @@ class Job {
         ranks_ ? std::ranges::max(on_disk) : std::accumulate(on_disk.begin(), on_disk.end(), std::int64_t{0});
     SrcPlan::Batches batches;
     for (const Stage stage : stages) batch_of(stage, batches) = -worker.greatest(-batch_of(stage, worker.plan.batches));
-    if (!worker.is_callers_thread) return;
+    if (!worker.is_callers_thread()) return;
     plan_.batches = batches;
     report_ = std::move(report);
   }

@@ -94,8 +94,8 @@ class Planner {
         static_cast<std::int64_t>(kept_on_host_ + (machine_.has_device ? on_host_ : fast) * machine_.per_process);
     plan_.disk_peak = static_cast<std::int64_t>(kept_on_disk_ + on_disk_ * machine_.per_process);
     if (plan_.disk_peak > machine_.disk) {
-      fail({"src: what fits in no memory needs ", plan_.disk_peak, " bytes in the scratch directory, but only ",
-            machine_.disk, " are free"});
+      fail<OutOfMemory>({"src: what fits in no memory needs ", plan_.disk_peak,
+                         " bytes in the scratch directory, but only ", machine_.disk, " are free"});
     }
     return plan_;
   }
@@ -136,7 +136,9 @@ class Planner {
       std::int64_t cores = 0;
       for (int layer = 0; layer < stack_.depth(); ++layer) cores += padded_entries(stack_.entries(layer, site));
       plan_.core_entries = std::max(plan_.core_entries, cores);
-      const double matrix = bytes(stack_.columns(), stack_.legs(site)) * static_cast<double>(stack_.bond(site + 1));
+      // The first site has no Y: its core is no larger than its Omega.
+      const std::int64_t blocks = site > 0 ? stack_.bond(site + 1) : 1;
+      const double matrix = bytes(stack_.columns(), stack_.legs(site)) * static_cast<double>(blocks);
       const double own = bytes(1, cores) + 5 * matrix + bytes(stack_.columns(), stack_.left(site)) +
                          bytes(stack_.columns(), stack_.left(site + 1));
       if (own > heaviest_.bytes) heaviest_ = {own, site, site > 0 ? Stage::sketch : Stage::environment};

@@ -51,13 +51,13 @@ struct SrcPlan {
   friend std::ostream& operator<<(std::ostream& out, const SrcPlan& plan) {
     const auto on = [&](Tier tier) { return std::count(plan.tiers.begin(), plan.tiers.end(), tier); };
     const auto [environment, sketch, projection, first_site] = plan.batches;
-    return out << plan.tiers.size() + 1 << " sites, " << plan.columns << " columns on " << plan.devices
-               << (plan.devices == 1 ? " device, " : " devices, ") << plan.flops << " flops\n"
-               << "environments: " << on(Tier::device) << " on the device, " << on(Tier::host) << " on the host, "
-               << on(Tier::disk) << " on disk" << (plan.prefetches ? "\n" : "; no room to fetch ahead\n")
-               << "batches: environment " << environment << ", sketch " << sketch << ", projection " << projection
-               << ", first site " << first_site << "\npeaks: device " << Bytes(plan.device_peak) << ", host "
-               << Bytes(plan.host_peak) << ", disk " << Bytes(plan.disk_peak);
+    out << plan.tiers.size() + 1 << " sites, " << plan.columns << " columns on " << plan.devices
+        << (plan.devices == 1 ? " device, " : " devices, ") << plan.flops << " flops\n"
+        << "environments: " << on(Tier::device) << " on the device, " << on(Tier::host) << " on the host, "
+        << on(Tier::disk) << " on disk" << (plan.prefetches ? "\n" : "; no room to fetch ahead\n")
+        << "batches: environment " << environment << ", sketch " << sketch << ", projection " << projection
+        << ", first site " << first_site << '\n';
+    return detail::print_peaks(out, plan);
   }
 };
 

@@ -41,17 +41,14 @@ class Sweep {
       contractor_.go_to(site, site + 1);
       draw_sketch(site, o_.data());
       const std::int64_t entries = own_.size() * stack_.left(site + 1);
-      Environment& next = environments_[site + 1];
-      next.record = storage_.record(entries * width, worker_.plan.tiers[site]);
+      Record& next = environments_[site + 1];
+      next = storage_.record(entries * width, worker_.plan.tiers[site]);
       Slot& slot = slots_[site % slots_.size()];
       if (is_spilled(site + 1)) storage_.await(std::exchange(slot.ticket, {}));
-      P* const result = is_spilled(site + 1) ? slot.memory.data() : reinterpret_cast<P*>(next.record.resident());
+      P* const result = is_spilled(site + 1) ? slot.memory.data() : reinterpret_cast<P*>(next.resident());
       contractor_.run(Stage::environment, {left, o_.data(), nullptr, result, own_.size(), 1});
-
-      const std::int64_t exponent = exponent_of(worker_.vector(result, entries), site);
-      if (exponent != no_exponent) scale_by(worker_.vector(result, entries), -exponent);
-      next.exponent = exponent != no_exponent ? environments_[site].exponent + exponent : no_exponent;
-      if (is_spilled(site + 1)) slot.ticket = storage_.save(result, next.record, 0, entries * width);
+      normalise_rows(worker_, result, own_.size(), stack_.left(site + 1), site);
+      if (is_spilled(site + 1)) slot.ticket = storage_.save(result, next, 0, entries * width);
       left = result;
       worker_.report("environments", site + 1, last);
     }
@@ -65,7 +62,7 @@ class Sweep {
     std::int64_t bond = 1;
     for (int site = stack_.sites() - 1; site > 0; --site) {
       const std::int64_t length = bond * stack_.legs(site);
-      sketch(site, bond, worker_.greatest(environments_[site].exponent));
+      sketch(site, bond);
       const std::int64_t left_bond = basis.find(y_.data(), length, o_.data());
       project(site, left_bond, bond, output);
       bond = left_bond;
@@ -78,12 +75,8 @@ class Sweep {
   }
 
  private:
+  using Record = typename Storage<B>::Record;
   static constexpr std::int64_t width = sizeof(P);
-
-  struct Environment {
-    typename Storage<B>::Record record;
-    std::int64_t exponent = 0;
-  };
 
   /// In the second pass, the first holds S. The second holds the site's environment, if that was spilled, and then the
   /// next S. The third holds the next environment.
@@ -95,14 +88,13 @@ class Sweep {
 
   P* right() const { return slots_[0].memory.data(); }
 
-  bool is_spilled(int site) const {
-    return site > 0 && own_.size() > 0 && environments_[site].record.resident() == nullptr;
-  }
+  bool is_spilled(int site) const { return site > 0 && own_.size() > 0 && environments_[site].resident() == nullptr; }
 
   /// Each device draws its own columns of the same sketch.
   void draw_sketch(int site, P* to) const {
     const SrcOptions& options = worker_.options;
     std::vector<kernel_t<P>> entries;
+    entries.reserve(own_.size() * stack_.legs(site));
     for (const std::int64_t position : IndexRange{own_.first * stack_.legs(site), own_.last * stack_.legs(site)}) {
       if (!options.sketch) {
         entries.push_back(Normal<kernel_t<P>>{options.seed}((std::int64_t{site} << 40) + position));
@@ -117,26 +109,24 @@ class Sweep {
 
   void fetch_environment(int site, Slot& slot) {
     if (!is_spilled(site) || std::exchange(slot.environment, site) == site) return;
-    const auto& record = environments_[site].record;
+    const Record& record = environments_[site];
     slot.ticket = storage_.load(slot.memory.data(), record, 0, record.bytes());
   }
 
-  /// All devices scale their columns alike, or the cutoff would see other singular values.
-  void sketch(int site, std::int64_t bond, std::int64_t common_exponent) {
+  void sketch(int site, std::int64_t bond) {
     worker_.alone([&] {
       fetch_environment(site, slots_[1]);
       contractor_.go_to(site, site - 1);
       if (slots_.size() > 2) fetch_environment(site - 1, slots_[2]);
       storage_.await(std::exchange(slots_[1].ticket, {}));
 
-      Environment& left = environments_[site];
+      Record& left = environments_[site];
       const std::int64_t length = bond * stack_.legs(site);
       P* const own_rows = y_.data() + own_.first * length;
-      P* const entries = is_spilled(site) ? slots_[1].memory.data() : reinterpret_cast<P*>(left.record.resident());
+      P* const entries = is_spilled(site) ? slots_[1].memory.data() : reinterpret_cast<P*>(left.resident());
       contractor_.run(Stage::sketch, {entries, nullptr, right(), own_rows, own_.size(), bond});
-      const auto made = worker_.vector(own_rows, own_.size() * length);
-      if (exponent_of(made, site) != no_exponent) scale_by(made, left.exponent - common_exponent);
-      left.record = {};
+      normalise_rows(worker_, own_rows, own_.size(), length, site);
+      left = {};
       storage_.await(std::exchange(core_saved_, {}));
     });
   }
@@ -184,7 +174,7 @@ class Sweep {
   Storage<B>& storage_;
   IndexRange own_;  ///< columns of the sketch
   Contractor<P, B> contractor_;
-  std::vector<Environment> environments_;  ///< left of each site
+  std::vector<Record> environments_;  ///< left of each site
   std::vector<Slot> slots_;
   Buffer<P> y_, o_;  ///< which in the first pass hold the first environment and Omega
   Ticket core_saved_;

@@ -24,9 +24,10 @@ struct Worker {
   std::shared_ptr<Team> team;
   B backend;
   Storage<B> storage;
-  bool is_callers_thread;
+  Team* ranks;  ///< the team, unless it is of threads
 
   bool is_first() const { return team->rank() == 0; }
+  bool is_callers_thread() const { return ranks != nullptr || is_first(); }
   IndexRange share_of(std::int64_t count) const { return even_share(count, team->rank(), team->size()); }
 
   View<Tensor<P, B>> tensor(P* data, const Sizes& shape) const {
@@ -37,8 +38,9 @@ struct Worker {
   }
   View<Vector<P, B>> vector(P* data, std::int64_t count) const { return view<Vector<P, B>>(data, {count, backend}); }
 
-  /// Work that does not communicate. If it fails on one device, it does on all.
-  void alone(FunctionRef<> work) const { on_all_ranks(team.get(), work); }
+  /// Work that does not communicate. If it fails on one device, it does on all: threads learn of it when they next
+  /// meet.
+  void alone(FunctionRef<> work) const { on_all_ranks(ranks, work); }
 
   void on_first(FunctionRef<> work) const {
     alone([&] {
@@ -68,7 +70,7 @@ struct Worker {
   }
 
   void report(const char* pass, int done, int total) const {
-    if (is_callers_thread && options.progress) options.progress({pass, done, total});
+    if (is_callers_thread() && options.progress) options.progress({pass, done, total});
   }
 };
 
@@ -79,12 +81,7 @@ class Drain {
   explicit Drain(Storage<B>& storage) : storage_(storage) {}
   Drain(const Drain&) = delete;
   Drain& operator=(const Drain&) = delete;
-  ~Drain() {
-    try {
-      storage_.finish();
-    } catch (...) {  // NOLINT(bugprone-empty-catch): either it has been reported, or another error is on its way
-    }
-  }
+  ~Drain() { storage_.abandon(); }
 
  private:
   Storage<B>& storage_;
