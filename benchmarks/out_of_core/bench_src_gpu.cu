@@ -4,7 +4,7 @@
 //   --thick=1000 --bond=500 --sites=50   the bond of the third layer, that of the result, and the length
 //   --runs=detected,small,tiers          which budgets, in that order
 //   --small-gpu=4GB                      the budget of `small`
-//   --tiers-gpu=10GB --tiers-host=14GB   those of `tiers`, which should leave some environments for the disk
+//   --tiers-gpu=24GB --tiers-host=14GB   those of `tiers`, which should leave some environments for each tier
 //   --scratch=DIRECTORY --devices=1 --path=cheapest|by_layer --plan-only
 
 #include <algorithm>
@@ -182,7 +182,7 @@ int run(int argc, char** argv) {
     return take_option(argc, argv, prefix).value_or(usual);
   };
   const int thick = std::stoi(option("--thick=", "1000")), sites = std::stoi(option("--sites=", "50"));
-  const weft::Bytes small_gpu(option("--small-gpu=", "4GB")), tiers_gpu(option("--tiers-gpu=", "10GB")),
+  const weft::Bytes small_gpu(option("--small-gpu=", "4GB")), tiers_gpu(option("--tiers-gpu=", "24GB")),
       tiers_host(option("--tiers-host=", "14GB"));
   const bool only_plans = take_option(argc, argv, "--plan-only").has_value();
   const std::string path = option("--path=", "cheapest");
