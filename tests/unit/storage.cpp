@@ -55,7 +55,7 @@ struct Machine {
     root.write(name, text);
   }
 
-  std::int64_t available() const { return available_host_memory(root.path("")); }
+  std::int64_t available(std::int64_t mapped = 0) const { return available_host_memory(mapped, root.path("")); }
 
   test::Scratch root;
 };
@@ -129,11 +129,14 @@ TEST_CASE("host memory respects a version 1 container and the address space") {
   CHECK(machine.available() == 600'000);
   machine.write("groups/inner/memory.stat", "hierarchical_memory_limit 500000\n");
   CHECK(machine.available() == 500'000);
+  CHECK(machine.available(2400) == 500'000);
 
   constexpr std::int64_t kibibytes = 1LL << 40;
   machine.write("proc/self/status", "VmSize:\t" + std::to_string(kibibytes - 100) + " kB\n");
   const Limit limit(RLIMIT_AS, kibibytes * 1024);
   CHECK(machine.available() == 102'400);
+  CHECK(machine.available(2400) == 100'000);
+  CHECK(machine.available(200'000) == 0);
 }
 
 TEST_CASE("transfers keep their order on a device whose queues advance at random") {

@@ -28,8 +28,6 @@ WEFT_COLD Budgets budgets_for(const Resources& resources, [[maybe_unused]] const
   if (resources.devices < 0) fail({"the number of devices is ", resources.devices, "; 0 means all"});
   const auto cached = [](Pool& pool) { return static_cast<std::int64_t>(pool.cached_bytes()); };
   Budgets budgets;
-  budgets.host = resources.host_memory ? resources.host_memory->count()
-                                       : (storage::available_host_memory() + cached(host::pool())) / 10 * 9;
   budgets.scratch_dir = storage::scratch_parent(resources.scratch_dir);
   budgets.disk = storage::free_disk_space(budgets.scratch_dir) / 20 * 19;
   if constexpr (Engine<B>::is_device) {
@@ -43,6 +41,9 @@ WEFT_COLD Budgets budgets_for(const Resources& resources, [[maybe_unused]] const
     }
   }
   if (resources.devices > 0) budgets.devices = resources.devices;
+  const std::int64_t mapped = budgets.devices * storage::mapped_by_one_device(!Engine<B>::is_device);
+  budgets.host = resources.host_memory ? resources.host_memory->count()
+                                       : (storage::available_host_memory(mapped) + cached(host::pool())) / 10 * 9;
   return budgets;
 }
 

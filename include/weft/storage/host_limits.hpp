@@ -13,6 +13,7 @@
 #include <sstream>
 #include <string>
 #include <string_view>
+#include <thread>
 
 #include "weft/core/config.hpp"
 
@@ -83,8 +84,18 @@ inline std::int64_t room_in_groups(const std::string& root) {
   return room;
 }
 
-/// The least that the machine, the control groups and the limits of the process leave. Tests pass another `root`.
-WEFT_COLD inline std::int64_t available_host_memory(const std::string& root = "") {
+/// What a device of a run maps but hardly touches: the stacks of the threads that compute and copy and, on a CPU, the
+/// buffer of OpenBLAS, which waits for ever if it cannot have it.
+inline std::int64_t mapped_by_one_device(bool is_cpu) {
+  rlimit stack{};
+  const bool is_known = getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur != RLIM_INFINITY;
+  const std::int64_t threads = 2 * std::int64_t{std::thread::hardware_concurrency()} + 2;
+  return threads * (is_known ? static_cast<std::int64_t>(stack.rlim_cur) : 8 << 20) + (is_cpu ? 129 << 20 : 0);
+}
+
+/// The least that the machine, the control groups and the limits of the process leave. Only the last count the bytes
+/// that are yet to be `mapped`. Tests pass another `root`.
+WEFT_COLD inline std::int64_t available_host_memory(std::int64_t mapped, const std::string& root = "") {
   const std::optional<std::int64_t> kibibytes = number_in(root + "/proc/meminfo", "MemAvailable:");
   std::int64_t room = kibibytes ? *kibibytes * 1024 : std::int64_t{sysconf(_SC_AVPHYS_PAGES)} * sysconf(_SC_PAGESIZE);
   room = std::min(room, room_in_groups(root));
@@ -92,7 +103,7 @@ WEFT_COLD inline std::int64_t available_host_memory(const std::string& root = ""
     rlimit limit{};
     if (getrlimit(resource, &limit) != 0 || limit.rlim_cur >= static_cast<rlim_t>(unlimited)) return;
     const std::int64_t used = number_in(root + "/proc/self/status", usage).value_or(0) * 1024;
-    room = std::min(room, static_cast<std::int64_t>(limit.rlim_cur) - used);
+    room = std::min(room, static_cast<std::int64_t>(limit.rlim_cur) - used - mapped);
   };
   respect(RLIMIT_AS, "VmSize:");
   respect(RLIMIT_DATA, "VmData:");

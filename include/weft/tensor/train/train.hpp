@@ -36,7 +36,7 @@ WEFT_COLD inline std::vector<Shape> checked_shapes(std::span<const Extents<dynam
       refuse({"its left bond must be ", shapes.back()[1], ", the right bond of site ", site - 1});
     }
     if (site + 1 == cores.size() && core[1] != 1)
-      refuse({"the last bond must be 1; periodic trains are not supported"});
+      refuse({"the last bond must be 1: cores are missing, or the train is periodic, which is not supported"});
     shapes.push_back({core[0], core[1], core[2], core.order() == 4 ? core[3] : 1});
   }
   return shapes;
