@@ -107,7 +107,7 @@ TEST_CASE("einsum: matrix products in any order of modes, whole and in slices" *
 
 TEST_CASE("einsum: strides that allow a batched product cost one pass and no copy") {
   test::Draw draw(3);
-  const PlainNetwork network = test::network({"abd", "dc"}, "acb", {10, 12, 20, 40}).fill(draw);
+  const PlainNetwork network = test::network({"abd", "dc"}, "acb", {10, 48, 20, 40}).fill(draw);
   const auto operands = tensors_of(network, {Map(), Map::replicated()});
   const weft::Array<double, 3, test::B, test::D> A = operands[0];
   const test::Mat<> B = operands[1], Bt = transpose(B);
@@ -119,7 +119,7 @@ TEST_CASE("einsum: strides that allow a batched product cost one pass and no cop
   CHECK(explain(into(C) = einsum("abk,kc->acb", A, B)).passes == 1);
 
   const Planned plan("abk,kc->acb", {A.space(), B.space()});
-  CHECK(plan.flops() == 2.0 * 10 * 12 * 20 * 40);
+  CHECK(plan.flops() == 2.0 * 10 * 48 * 20 * 40);
   CHECK(plan.range() == C.space());
   if (!test::on_device) CHECK(plan.workspace() == 0);
   CHECK(text_of(plan).find("multiplies kc by abk into acb as matrices, rows c, columns b, depth k, batch a") !=
