@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.25...4.1)
-project(weft VERSION 0.1.0 DESCRIPTION "Linear algebra as formulas, fused into few passes over memory" LANGUAGES CXX)
+include(cmake/Version.cmake)
+weft_read_version(weft_version)
+project(weft VERSION ${weft_version} LANGUAGES CXX
+        DESCRIPTION "Linear algebra as formulas, fused into few passes over memory")
 
 option(WEFT_BUILD_EXAMPLES "Build weft-solve and the other examples" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_BUILD_TESTS "Build the tests (needs doctest)" OFF)
@@ -49,6 +52,9 @@ endif()
 
 if(WEFT_INSTALL)
   include(cmake/Install.cmake)
+  if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/Archive.cmake)
+  endif()
 endif()
 if(WEFT_BUILD_EXAMPLES)
   add_subdirectory(examples)

@@ -51,3 +51,4 @@
 #include "weft/sparse/triangular.hpp"
 #include "weft/sparse/triplets.hpp"
 #include "weft/sparse/view.hpp"
+#include "weft/version.hpp"

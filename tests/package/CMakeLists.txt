@@ -1,4 +1,5 @@
-# Builds and runs the project in consumer/ in each way that a user can get weft.
+# Builds and runs users' projects, in each way that they can get weft: consumer/ links each component, and main_job/
+# solves a system outside this tree.
 
 set(prefix ${CMAKE_CURRENT_BINARY_DIR}/prefix)
 weft_add_test(package/clean COMMAND ${CMAKE_COMMAND} -E rm -rf ${prefix} PROPERTIES FIXTURES_SETUP weft_absent)
@@ -12,7 +13,8 @@ function(add_consumer name way components)
     ${CMAKE_CTEST_COMMAND} --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/consumer build
     --build-generator ${CMAKE_GENERATOR}
     --build-options --fresh -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -DCMAKE_PREFIX_PATH=${prefix}
-                    -DWAY=${way} -DWEFT_SOURCE=${PROJECT_SOURCE_DIR} -DCOMPONENTS=${components} ${arg_OPTIONS}
+                    -DWAY=${way} -DWEFT_SOURCE=${PROJECT_SOURCE_DIR} -DCOMPONENTS=${components}
+                    -DVERSION=${PROJECT_VERSION} ${arg_OPTIONS}
     --test-command ${CMAKE_CTEST_COMMAND} --output-on-failure --no-tests=error
     PROPERTIES FIXTURES_REQUIRED weft_installed)
   if(arg_FAILS_WITH)
@@ -23,19 +25,21 @@ endfunction()
 set(no_libraries ZLIB Threads OpenMP CUDAToolkit MPI libzip doctest)
 list(TRANSFORM no_libraries REPLACE ".+" "-DCMAKE_DISABLE_FIND_PACKAGE_\\0=ON")
 
-foreach(way find_package add_subdirectory FetchContent)
-  add_consumer(package/${way}/without_libraries ${way} "" OPTIONS ${no_libraries})
-  add_consumer(package/${way}/with_components ${way} openmp,io)
-endforeach()
+add_consumer(package/find_package/without_libraries find_package "" OPTIONS ${no_libraries})
+add_consumer(package/add_subdirectory/without_libraries add_subdirectory "" OPTIONS ${no_libraries})
+if(WEFT_TEST_FULL) # the main job, below, links these components too, but not each alone
+  add_consumer(package/find_package/with_components find_package openmp,io,mpi)
+  add_consumer(package/add_subdirectory/with_components add_subdirectory openmp,io,mpi)
+endif()
 
-add_consumer(package/find_package/mpi find_package mpi)
 add_consumer(package/find_package/dense find_package fft,lapack)
 if(TARGET weft::hdf5)
   add_consumer(package/find_package/out_of_core find_package hdf5,out_of_core)
 endif()
-add_consumer(package/add_subdirectory/mpi add_subdirectory mpi)
 add_consumer(package/find_package/missing_library find_package io OPTIONS ${no_libraries}
              FAILS_WITH "weft::io needs the package ZLIB")
+add_consumer(package/find_package/other_version find_package "" OPTIONS -DVERSION=0.0
+             FAILS_WITH "weftConfig.cmake, version: ${PROJECT_VERSION}")
 add_consumer(package/find_package/unknown_component find_package zip FAILS_WITH "weft has no component 'zip'")
 add_consumer(package/add_subdirectory/missing_library add_subdirectory io OPTIONS ${no_libraries} -DWEFT_COMPONENTS=io
              FAILS_WITH "weft::io needs the package ZLIB")
@@ -48,8 +52,14 @@ endif()
 
 if(WEFT_CUDA)
   set(nvcc -DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER} -DCMAKE_CUDA_ARCHITECTURES=90)
-  add_consumer(nvcc/find_package find_package cuda,nccl
+  set(components nccl) # the main job links weft::cuda
+  if(WEFT_TEST_FULL)
+    set(components cuda,nccl)
+  endif()
+  add_consumer(nvcc/find_package find_package ${components}
                OPTIONS ${nvcc} -DCMAKE_CXX_STANDARD=20 -DCMAKE_CXX_STANDARD_REQUIRED=ON)
   add_consumer(nvcc/unmarked_functor find_package cuda OPTIONS ${nvcc} -DCMAKE_CUDA_FLAGS=-DWITHOUT_WEFT_FN
                FAILS_WITH "error[^\n]*calling a[^\n]* __host__ function")
 endif()
+
+add_subdirectory(main_job)
