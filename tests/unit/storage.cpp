@@ -5,6 +5,8 @@
 #include <optional>
 #include <sstream>
 #include <string>
+#include <weft/backend/openmp/openmp.hpp>
+#include <weft/storage/budgets.hpp>
 #include <weft/storage/host_limits.hpp>
 #include <weft/storage/report.hpp>
 
@@ -137,6 +139,25 @@ TEST_CASE("host memory respects a version 1 container and the address space") {
   CHECK(machine.available() == 102'400);
   CHECK(machine.available(2400) == 100'000);
   CHECK(machine.available(200'000) == 0);
+}
+
+TEST_CASE("the address space of a device counts OpenMP's threads and their stacks") {
+  using weft::detail::storage::openmp_stack_bytes;
+  CHECK(openmp_stack_bytes("300") == 300 << 10);
+  CHECK(openmp_stack_bytes(" 20 m") == 20 << 20);
+  CHECK(openmp_stack_bytes("70000B") == 70000);
+  CHECK(openmp_stack_bytes("999999999999999G") == std::int64_t{1} << 40);
+  for (const char* const malformed : {"", "M", "-1", "1T"}) CHECK(openmp_stack_bytes(malformed) == 0);
+
+  const int usual = omp_get_max_threads();
+  const auto mapped_with = [](int threads) {
+    omp_set_num_threads(threads);
+    return weft::detail::mapped_by_one_device_of<weft::OpenMP>();
+  };
+  setenv("OMP_STACKSIZE", "4G", 1);
+  CHECK(mapped_with(5001) - mapped_with(5000) == std::int64_t{4} << 30);
+  unsetenv("OMP_STACKSIZE");
+  omp_set_num_threads(usual);
 }
 
 TEST_CASE("transfers keep their order on a device whose queues advance at random") {

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cstdint>
 #include <filesystem>
+#include <thread>
 
 #include "weft/backend/copy_queues.hpp"
 #include "weft/backend/devices.hpp"
 #include "weft/backend/engine.hpp"
 #include "weft/backend/host/memory.hpp"
+#include "weft/storage/carrier.hpp"
 #include "weft/storage/host_limits.hpp"
 #include "weft/storage/resources.hpp"
 #include "weft/storage/scratch.hpp"
@@ -21,6 +23,15 @@ struct Budgets {
   std::filesystem::path scratch_dir{};
   int devices = 1;
 };
+
+/// A BLAS may take all cores whatever the backend, and there is a carrier for each direction.
+template <Backend B>
+std::int64_t mapped_by_one_device_of() {
+  int computing = static_cast<int>(std::thread::hardware_concurrency());
+  if constexpr (requires { Devices<B>::threads(); }) computing = std::max(computing, Devices<B>::threads());
+  constexpr bool is_device = Engine<B>::is_device;
+  return storage::mapped_by_one_device(computing, 2 * storage::Carrier::threads_at_most(is_device), !is_device);
+}
 
 /// The blocks that the pools keep for reuse count as free.
 template <Backend B>
@@ -41,7 +52,7 @@ WEFT_COLD Budgets budgets_for(const Resources& resources, [[maybe_unused]] const
     }
   }
   if (resources.devices > 0) budgets.devices = resources.devices;
-  const std::int64_t mapped = budgets.devices * storage::mapped_by_one_device(!Engine<B>::is_device);
+  const std::int64_t mapped = budgets.devices * mapped_by_one_device_of<B>();
   budgets.host = resources.host_memory ? resources.host_memory->count()
                                        : (storage::available_host_memory(mapped) + cached(host::pool())) / 10 * 9;
   return budgets;

@@ -28,11 +28,16 @@ class Carrier {
   /// `exchange(at, bytes, chunk)` fills a chunk of host memory on the way in, and empties it on the way out.
   using Exchange = FunctionRef<std::int64_t, std::int64_t, std::byte*>;
 
+  /// Of one carrier, with the thread that calls it.
+  static int threads_at_most(bool is_for_device) {
+    const int cores = static_cast<int>(std::thread::hardware_concurrency());
+    return std::clamp(cores / 2, 2, is_for_device ? most_threads : most_threads / 2);
+  }
+
   /// `staging_bytes` is for both directions. There are no `queues` on a CPU, whose cores are busy computing.
   Carrier(CopyQueues* queues, Queue direction, std::int64_t staging_bytes)
       : queues_(queues), direction_(direction), crew_(queues) {
-    const int cores = static_cast<int>(std::thread::hardware_concurrency());
-    threads_ = std::clamp(cores / 2, 2, queues != nullptr ? most_threads : most_threads / 2);
+    threads_ = threads_at_most(queues != nullptr);
     if (queues == nullptr) return;
     const std::int64_t share = staging_bytes / (slots_in + slots_out);
     threads_ = static_cast<int>(std::clamp<std::int64_t>(share / (best_slot / 8), 1, threads_));

@@ -7,13 +7,13 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <fstream>
 #include <limits>
 #include <optional>
 #include <sstream>
 #include <string>
 #include <string_view>
-#include <thread>
 
 #include "weft/core/config.hpp"
 
@@ -84,13 +84,30 @@ inline std::int64_t room_in_groups(const std::string& root) {
   return room;
 }
 
+/// The bytes that a value of `OMP_STACKSIZE` asks for: a number and B, K, M or G, of which K is implied. 0 if
+/// malformed.
+inline std::int64_t openmp_stack_bytes(const char* setting) {
+  std::istringstream words(setting != nullptr ? setting : "");
+  std::int64_t number = 0;
+  char unit = 'K';
+  if (!(words >> number) || number < 0) return 0;
+  words >> unit;
+  const std::size_t place = std::string_view("BbKkMmGg").find(unit);
+  if (place == std::string_view::npos) return 0;
+  constexpr std::int64_t most_bytes = std::int64_t{1} << 40;  // so that the sum over all threads cannot overflow
+  const std::size_t shift = place / 2 * 10;
+  return std::min(number, most_bytes >> shift) << shift;
+}
+
 /// What a device of a run maps but hardly touches: the stacks of the threads that compute and copy and, on a CPU, the
 /// buffer of OpenBLAS, which waits for ever if it cannot have it.
-inline std::int64_t mapped_by_one_device(bool is_cpu) {
-  rlimit stack{};
-  const bool is_known = getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur != RLIM_INFINITY;
-  const std::int64_t threads = 2 * std::int64_t{std::thread::hardware_concurrency()} + 2;
-  return threads * (is_known ? static_cast<std::int64_t>(stack.rlim_cur) : 8 << 20) + (is_cpu ? 129 << 20 : 0);
+inline std::int64_t mapped_by_one_device(int computing_threads, int copying_threads, bool is_cpu) {
+  rlimit limit{};
+  const bool is_known = getrlimit(RLIMIT_STACK, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+  const std::int64_t stack = is_known ? static_cast<std::int64_t>(limit.rlim_cur) : 8 << 20;
+  // Those that compute may be OpenMP's, or a BLAS's own.
+  const std::int64_t computing_stack = std::max(stack, openmp_stack_bytes(std::getenv("OMP_STACKSIZE")));
+  return computing_threads * computing_stack + copying_threads * stack + (is_cpu ? 129 << 20 : 0);
 }
 
 /// The least that the machine, the control groups and the limits of the process leave. Only the last count the bytes

@@ -21,6 +21,9 @@ class Devices<B> : public OneDevice<B> {
  public:
   Devices(const B& /*first*/, int count) : count_(count) {}
 
+  /// That compute, for all ranks together.
+  static int threads() { return omp_get_max_threads(); }
+
   class Seat {
    public:
     Seat(const Devices& devices, int rank) {
@@ -37,7 +40,7 @@ class Devices<B> : public OneDevice<B> {
   };
 
  private:
-  int count_, threads_ = omp_get_max_threads();
+  int count_, threads_ = threads();
 };
 
 }  // namespace weft::detail
