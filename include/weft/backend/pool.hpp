@@ -6,6 +6,7 @@
 #include <limits>
 #include <memory>
 #include <mutex>
+#include <new>
 #include <vector>
 
 #include "weft/core/counters.hpp"
@@ -78,15 +79,19 @@ class Pool {
 
   explicit Pool(const System& system) : system_(system) {}
 
-  WEFT_NOINLINE Block acquire(const Request& request) {
+  WEFT_NOINLINE Block acquire(const Request& request) try {
     const std::lock_guard lock(mutex_);
-    if (request.bytes > limit_ - std::min(limit_, live_)) fail_to_allocate(request.bytes);
+    if (request.bytes > limit_ - std::min(limit_, live_) || (refuses_ != nullptr && refuses_())) {
+      fail_to_allocate(request.bytes);
+    }
     Block block = request.may_reuse ? take_cached(request) : Block{};
     if (block.data == nullptr) block = allocate(request);
     live_ += block.bytes;
     note_peaks();
     ++blocks_out_;
     return block;
+  } catch (const std::bad_alloc&) {
+    fail_heap_exhausted();
   }
 
   WEFT_NOINLINE void release(const Block& block) noexcept {
@@ -129,6 +134,12 @@ class Pool {
   void set_limit(std::size_t bytes = std::numeric_limits<std::size_t>::max()) {
     const std::lock_guard lock(mutex_);
     limit_ = bytes;
+  }
+
+  /// Asks `refuses`, unless it is null, about each request, so that tests can fail any one of them.
+  void set_veto(bool (*refuses)()) {
+    const std::lock_guard lock(mutex_);
+    refuses_ = refuses;
   }
 
  private:
@@ -214,6 +225,7 @@ class Pool {
   std::vector<Watch*> watches_;
   std::size_t live_ = 0, peak_ = 0, cached_bytes_ = 0, blocks_out_ = 0;
   std::size_t limit_ = std::numeric_limits<std::size_t>::max();
+  bool (*refuses_)() = nullptr;
 };
 
 }  // namespace weft::detail

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <new>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -30,6 +31,12 @@ class DeviceFailure : public Error {
  public:
   using Error::Error;
 };
+
+/// Made in advance, since there may be no memory for a message when it is needed. Copying it allocates nothing.
+inline const OutOfMemory heap_exhausted("out of host memory");
+
+/// What a `std::bad_alloc` becomes on its way out of weft.
+[[noreturn]] WEFT_COLD inline void fail_heap_exhausted() { throw OutOfMemory(heap_exhausted); }
 
 /// Text or an integer. Messages are lists of these, so that a check costs its caller no string code.
 class Piece {
@@ -64,8 +71,10 @@ WEFT_COLD inline std::string join(std::initializer_list<Piece> pieces) {
 }
 
 template <class Exception = Error>
-[[noreturn]] WEFT_COLD void fail(std::initializer_list<Piece> pieces) {
+[[noreturn]] WEFT_COLD void fail(std::initializer_list<Piece> pieces) try {
   throw Exception(join(pieces));
+} catch (const std::bad_alloc&) {
+  fail_heap_exhausted();
 }
 
 }  // namespace detail

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <initializer_list>
+#include <new>
 #include <string>
 #include <string_view>
 
@@ -21,8 +22,17 @@ inline void log_to_stderr(std::string_view message) {
 
 inline std::atomic<LogHandler> log_handler{log_to_stderr};
 
+/// A lack of memory is a usual reason for a note, so it must not keep the caller from its slower path.
 WEFT_COLD inline void log_note(std::initializer_list<Piece> pieces) {
-  if (const LogHandler handler = log_handler.load()) handler(join(pieces));
+  const LogHandler handler = log_handler.load();
+  if (handler == nullptr) return;
+  std::string message;
+  try {
+    message = join(pieces);
+  } catch (const std::bad_alloc&) {
+    return handler("there is no host memory for the text of a note, which may have told of a slower path");
+  }
+  handler(message);
 }
 
 inline std::atomic<bool>& logs_exchanges() {

@@ -51,10 +51,15 @@ WEFT_COLD inline void broadcast(Team& team, int root, std::string& text) {
   team.finish();
 }
 
+/// Runs `work`, whose `std::bad_alloc` becomes an `OutOfMemory`.
+inline void without_bad_alloc(FunctionRef<> work) try { work(); } catch (const std::bad_alloc&) {
+  fail_heap_exhausted();
+}
+
 /// Runs `work`, which must not communicate. If it throws on any rank, all throw the error of the first such rank. They
 /// also do if their fingerprints, which `work` may add to, differ.
 WEFT_NOINLINE inline void on_all_ranks(Team* team, FunctionRef<> work, const Fingerprint& fingerprint = {}) {
-  if (!is_several(team)) return work();
+  if (!is_several(team)) return without_bad_alloc(work);
   enum Failure : std::int64_t { none, other, memory, kinds };
   Failure failure = none;
   std::string cause;
@@ -99,13 +104,12 @@ WEFT_NOINLINE inline void agree_on_extents(Team& team, std::span<const std::int6
 /// rank alone ends the job.
 WEFT_NOINLINE inline void abort_if_stranded(Team* const& team, FunctionRef<> work) {
   try {
-    work();
+    without_bad_alloc(work);
   } catch (const OnAllRanks&) {
     throw;
   } catch (const std::exception& error) {
-    const bool is_local = dynamic_cast<const OutOfMemory*>(&error) != nullptr ||
-                          dynamic_cast<const DeviceFailure*>(&error) != nullptr ||
-                          dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
+    const bool is_local =
+        dynamic_cast<const OutOfMemory*>(&error) != nullptr || dynamic_cast<const DeviceFailure*>(&error) != nullptr;
     if (is_local && is_several(team)) team->abort(error.what());
     throw;
   }

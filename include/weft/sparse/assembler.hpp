@@ -85,7 +85,7 @@ class Assembler<M> {
 
   /// The same into a matrix. The positions are remembered: if all ranks add them again in the same order, the next call
   /// only sums values, in place.
-  void finish(M& matrix) {
+  void finish(M& matrix) try {
     report_problems();
     std::int64_t replans[] = {!pattern_ || has_new_positions_};
     if (detail::is_several(frame_.ranks())) frame_.team().max(replans);
@@ -96,6 +96,8 @@ class Assembler<M> {
     }
     pattern_->assemble(added_.v, matrix);
     added_.v.clear();
+  } catch (const std::bad_alloc&) {
+    detail::fail_heap_exhausted();
   }
 
  private:

@@ -182,12 +182,7 @@ class Compressed : public AppliedAsFormula<Derived> {
 
   template <class F>
   void change(const F& work) {
-    if (!storage_) return;
-    if constexpr (Spread<D>) {
-      on_all_ranks(&halo_->frame.team(), work);
-    } else {
-      work();
-    }
+    if (storage_) on_all_ranks(halo_ ? halo_->frame.ranks() : nullptr, work);
   }
 
   std::unique_ptr<Storage> storage_;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <new>
 #include <type_traits>
 #include <utility>
 
@@ -49,7 +50,7 @@ Share<S, Index, B> copied_share(const B& backend, const Source& source, const st
 template <class P, class Index, class SourceD, Backend B, class D, class SourceS, class SourceIndex, class SourceB>
 Share<storage_t<P>, Index, B> converted_share(const B& backend, [[maybe_unused]] const D& distribution,
                                               const SparseStorage<SourceS, SourceIndex, SourceB>& source,
-                                              [[maybe_unused]] const std::shared_ptr<const Halo>& halo) {
+                                              [[maybe_unused]] const std::shared_ptr<const Halo>& halo) try {
   using S = storage_t<P>;
   if constexpr (!Spread<D> && !Spread<SourceD>) {
     return {copied_storage<S, Index>(backend, source)};
@@ -83,6 +84,8 @@ Share<storage_t<P>, Index, B> converted_share(const B& backend, [[maybe_unused]]
     const auto here = copied_share<SourceS, SourceIndex>(backend, source, halo);
     return moved(*here.storage, here.halo);
   }
+} catch (const std::bad_alloc&) {
+  fail_heap_exhausted();
 }
 
 }  // namespace weft::detail

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <iterator>
+#include <new>
 #include <span>
 #include <vector>
 
@@ -116,7 +117,7 @@ auto laplacian_rows(const B& backend, const Grid& grid, IndexRange rows) {
 template <detail::SparseMatrix M, class List = std::initializer_list<detail::AnyExtent>>
   requires detail::IntegerList<List> || std::is_same_v<detail::element_of<List>, detail::AnyExtent>
 M laplacian(const List& extents, const typename M::backend_type& backend = {},
-            [[maybe_unused]] const typename M::distribution_type& distribution = {}) {
+            [[maybe_unused]] const typename M::distribution_type& distribution = {}) try {
   using Index = typename M::index_type;
   using S = detail::storage_t<typename M::precision_type>;
   const detail::Grid grid = detail::grid_of(std::vector<std::int64_t>(std::begin(extents), std::end(extents)));
@@ -136,6 +137,8 @@ M laplacian(const List& extents, const typename M::backend_type& backend = {},
     auto [structure, values] = detail::laplacian_rows<S, Index>(backend, grid, {0, n});
     return M(detail::Access{}, {detail::storage_for<M>::owning(backend, structure, std::move(values))});
   }
+} catch (const std::bad_alloc&) {
+  detail::fail_heap_exhausted();
 }
 
 }  // namespace weft

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <iterator>
+#include <new>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -42,7 +43,7 @@ auto reachable_indices(const B& backend, const Given* given, std::int64_t count)
 }
 
 template <SparseMatrix M>
-Triplets<value_t<M>, typename M::index_type> entries_on([[maybe_unused]] int root, const M& matrix) {
+Triplets<value_t<M>, typename M::index_type> entries_on([[maybe_unused]] int root, const M& matrix) try {
   if constexpr (std::is_same_v<value_t<M>, bool>) {
     auto bytes = entries_on(root, typename WithPrecision<M, std::uint8_t>::type(matrix));
     return {bytes.rows, bytes.cols, std::move(bytes.i), std::move(bytes.j),
@@ -52,6 +53,8 @@ Triplets<value_t<M>, typename M::index_type> entries_on([[maybe_unused]] int roo
   } else {
     return stored_entries<typename M::index_type>(Access::storage(matrix), nullptr);
   }
+} catch (const std::bad_alloc&) {
+  fail_heap_exhausted();
 }
 
 }  // namespace detail
@@ -63,7 +66,7 @@ template <detail::SparseMatrix M, detail::IntegerList I = std::initializer_list<
           detail::NumberList V = std::initializer_list<value_t<M>>>
 M from_triplets(std::int64_t rows, std::int64_t cols, const I& i, const J& j, const V& v,
                 const typename M::backend_type& backend = {},
-                [[maybe_unused]] const typename M::distribution_type& distribution = {}) {
+                [[maybe_unused]] const typename M::distribution_type& distribution = {}) try {
   using Index = typename M::index_type;
   static_assert(detail::Complex<value_t<M>> || !detail::Complex<detail::element_of<V>>,
                 "weft: complex values do not fit a real matrix");
@@ -85,6 +88,8 @@ M from_triplets(std::int64_t rows, std::int64_t cols, const I& i, const J& j, co
     const detail::Positions<Index> at{rows, cols, count, row_list.data(), col_list.data()};
     return M(detail::Access{}, {detail::compressed<P>(backend, at, values.data())});
   }
+} catch (const std::bad_alloc&) {
+  detail::fail_heap_exhausted();
 }
 
 /// The stored entries, row by row, on every rank. Waits for the backend.

@@ -21,12 +21,14 @@ class Amg : public Multigrid<M> {
   template <detail::SparseMatrix Given>
   explicit Amg(const Given& A, const AmgOptions& options = {}) : Multigrid<M>(detail::Access{}, A, options.cycle) {
     detail::check_options(options, A.rows());
-    std::vector<Vec> candidates;
-    const std::int64_t n = A.rows(), size = options.block_size;
-    for (std::int64_t unknown = 0; unknown < size && n > 0; ++unknown) {
-      candidates.emplace_back(this->domain()) = iota(n) - iota(n) / size * size == unknown;
-    }
-    coarsen(std::move(candidates), options);
+    detail::without_bad_alloc([&] {
+      std::vector<Vec> candidates;
+      const std::int64_t n = A.rows(), size = options.block_size;
+      for (std::int64_t unknown = 0; unknown < size && n > 0; ++unknown) {
+        candidates.emplace_back(this->domain()) = iota(n) - iota(n) / size * size == unknown;
+      }
+      coarsen(std::move(candidates), options);
+    });
   }
 
   /// For an A that nearly annihilates the columns of a dense matrix, such as the rigid motions of an elastic body.
@@ -35,17 +37,19 @@ class Amg : public Multigrid<M> {
   Amg(const Given& A, const Columns& near_null_space, const AmgOptions& options = {})
       : Multigrid<M>(detail::Access{}, A, options.cycle) {
     detail::check_options(options, A.rows());
-    if (near_null_space.rows() != A.rows() || near_null_space.cols() == 0) {
-      detail::fail_shapes("the near null space of Amg", detail::shape_of(A), near_null_space.space().extents());
-    }
-    std::vector<Vec> candidates;
-    for (std::int64_t j = 0; j < near_null_space.cols(); ++j) {
-      Vec& candidate = candidates.emplace_back(this->domain()) = cast<value_t<Vec>>(near_null_space.col(j));
-      const real_t<Vec> size = norm(candidate);
-      if (!std::isfinite(size)) detail::fail({"column ", j, " of the near null space is not finite"});
-      if (size > 0) candidate /= size;
-    }
-    coarsen(std::move(candidates), options);
+    detail::without_bad_alloc([&] {
+      if (near_null_space.rows() != A.rows() || near_null_space.cols() == 0) {
+        detail::fail_shapes("the near null space of Amg", detail::shape_of(A), near_null_space.space().extents());
+      }
+      std::vector<Vec> candidates;
+      for (std::int64_t j = 0; j < near_null_space.cols(); ++j) {
+        Vec& candidate = candidates.emplace_back(this->domain()) = cast<value_t<Vec>>(near_null_space.col(j));
+        const real_t<Vec> size = norm(candidate);
+        if (!std::isfinite(size)) detail::fail({"column ", j, " of the near null space is not finite"});
+        if (size > 0) candidate /= size;
+      }
+      coarsen(std::move(candidates), options);
+    });
   }
 
  private:

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <cstdio>
 #include <memory>
+#include <mutex>
+#include <new>
 #include <ostream>
 #include <type_traits>
 #include <utility>
@@ -20,7 +22,7 @@
 namespace weft {
 
 /// The preconditioner of one V-cycle. Each level's matrix is Pᴴ A P of the one before, kept as an `M`, which may have a
-/// lower precision than the system. It holds a copy of A, and serves one solve at a time.
+/// lower precision than the system. It holds a copy of A. Threads that apply it at once take turns.
 template <detail::SparseMatrix M>
 class Multigrid {
   static_assert(detail::Floating<value_t<M>>, "weft: this preconditioner needs a floating-point matrix");
@@ -36,14 +38,17 @@ class Multigrid {
   template <detail::SparseMatrix Given>
   Multigrid(const Given& A, const std::vector<M>& prolongations, const MultigridOptions& options = {})
       : Multigrid(detail::Access{}, A, options) {
-    for (const M& P : prolongations) add_level(P);
-    finish();
+    detail::without_bad_alloc([&] {
+      for (const M& P : prolongations) add_level(P);
+      finish();
+    });
   }
 
   /// Takes new values, or a new pattern, of the same shape. The prolongations stay, and on the same pattern nothing is
-  /// allocated from the second call on. If A is refused, the preconditioner is as it was.
+  /// allocated from the second call on. If A is refused, the preconditioner is as it was. If memory runs out, it must
+  /// be updated again before it is applied.
   template <detail::SparseMatrix Given>
-  void update(const Given& A) {
+  void update(const Given& A) try {
     Level& first = levels_.front();
     if (detail::shape_of(A) != detail::shape_of(first.A)) {
       detail::fail_shapes("an update of a multigrid hierarchy", detail::shape_of(first.A), detail::shape_of(A));
@@ -52,14 +57,17 @@ class Multigrid {
     first.prepare(nullptr, options_);
     for (std::size_t l = 1; l < levels_.size(); ++l) project(l);
     finish();
+  } catch (const std::bad_alloc&) {
+    detail::fail_heap_exhausted();
   }
 
-  auto domain() const { return levels_.front().x.space(); }
+  auto domain() const { return levels_.front().inverse_diagonal.space(); }
   auto range() const { return domain(); }
 
   template <detail::Dense X, detail::Dense Y>
   void apply(const X& b, Y&& x) const {
     using Compute = detail::host_t<detail::compute_of<X>>;
+    const std::lock_guard lock(work_vectors_);
     const Level& first = levels_.front();
     if constexpr (std::is_same_v<detail::array_for<X>, Vec>) {
       cycle(0, b);
@@ -91,7 +99,7 @@ class Multigrid {
                   multigrid.levels() == 1 ? "" : "s", multigrid.complexity(), "level", "rows", "entries", "ranks");
     out << line;
     for (const Level& level : multigrid.levels_) {
-      const detail::Partition* const partition = detail::partition_of(level.x.space());
+      const detail::Partition* const partition = detail::partition_of(level.inverse_diagonal.space());
       std::snprintf(line, sizeof line, "\n%7td %12lld %14lld %6d", &level - multigrid.levels_.data(),
                     static_cast<long long>(level.A.rows()), static_cast<long long>(level.A.nnz()),
                     partition != nullptr ? partition->grid().places() : 1);
@@ -103,10 +111,12 @@ class Multigrid {
  protected:
   /// The first level alone.
   template <class Given>
-  Multigrid(detail::Access, const Given& A, const MultigridOptions& options) : options_(options), levels_(1) {
+  Multigrid(detail::Access, const Given& A, const MultigridOptions& options) : options_(options) {
     detail::check_options(options);
-    levels_[0].A = checked(A);
-    levels_[0].prepare(nullptr, options_);
+    detail::without_bad_alloc([&] {
+      levels_.emplace_back().A = checked(A);
+      levels_[0].prepare(nullptr, options_);
+    });
   }
 
   const Level& last_level() const { return levels_.back(); }
@@ -149,6 +159,13 @@ class Multigrid {
   }
 
  private:
+  /// Each copy of a hierarchy has its own.
+  struct Mutex : std::mutex {
+    Mutex() = default;
+    Mutex(const Mutex&) noexcept : std::mutex() {}
+    Mutex& operator=(const Mutex&) noexcept { return *this; }  // NOLINT(bugprone-unhandled-self-assignment)
+  };
+
   template <class Given>
   static M checked(const Given& given) {
     if (given.rows() != given.cols()) {
@@ -191,6 +208,7 @@ class Multigrid {
   std::vector<Level> levels_;
   std::shared_ptr<const Pattern<M>> positions_;  ///< of `inverse_`; null if the last level is smoothed
   M inverse_;
+  mutable Mutex work_vectors_;  ///< guards those of the levels
 };
 
 }  // namespace weft
