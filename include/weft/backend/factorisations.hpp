@@ -1,10 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <tuple>
-#include <type_traits>
 
 #include "weft/backend/buffer.hpp"
+#include "weft/backend/one_for.hpp"
 #include "weft/core/precision.hpp"
 
 namespace weft::detail {
@@ -26,12 +25,6 @@ struct Panel {
 
 /// Room for the row exchanges of an LU factorisation, which each library records in its own way.
 using Pivots = Buffer<std::int64_t>;
-
-/// Chooses among four versions of something, in the order of LAPACK's letters s, d, c and z.
-template <class T, class S, class D, class C, class Z>
-constexpr auto one_for(S s, D d, C c, Z z) {
-  return std::get<(Complex<T> ? 2 : 0) + std::is_same_v<real_of<T>, double>>(std::tuple(s, d, c, z));
-}
 
 /// The dense factorisations of a backend, for `float`, `double` and their complex types. The first argument of each
 /// static member is the backend, on which the work is ordered. `code` points into its memory, and gets LAPACK's `info`.

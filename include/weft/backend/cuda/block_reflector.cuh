@@ -29,8 +29,8 @@ void expand_as_one_block(const Cuda& b, Panel<T>& a, const Panel<T>& tau) {
   Panel<T> t(b, k, k), triangle(b, k, k);
   for_each(b, k * k, CompleteReflectors<T>{a.data(), m, k});
   with_workspace(b, activity, cusolverDnXlarft_bufferSize, cusolverDnXlarft, std::tuple(), CUBLAS_DIRECT_FORWARD,
-                 CUBLAS_STOREV_COLUMNWISE, m, k, type<T>, a.data(), m, type<T>, tau.data(), type<T>, t.data(), k,
-                 type<T>);
+                 CUBLAS_STOREV_COLUMNWISE, m, k, data_type<T>, a.data(), m, data_type<T>, tau.data(), data_type<T>,
+                 t.data(), k, data_type<T>);
   adjoint_of_top(b, a, triangle);
   const Theirs<T> one = number<T>(1), minus_one = number<T>(-1);
   const OnDevice scope(b.device);

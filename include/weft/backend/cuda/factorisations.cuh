@@ -19,28 +19,28 @@ struct Routines {
       return cusolverDnXgetrf(handle, parameters, m, n, kind, data, pitch, pivots.data(), rest...);
     };
     with_workspace(b, "finding LU factors", cusolverDnXgetrf_bufferSize, getrf, std::tuple(code), a.rows, a.rows,
-                   type<T>, a.data(), a.rows, type<T>);
+                   data_type<T>, a.data(), a.rows, data_type<T>);
   }
 
   template <class T>
   static void substitute(const Cuda& b, const Panel<T>& lu, const Pivots& pivots, Panel<T>& x, int* code) {
     const OnDevice scope(b.device);
     const SolverHandle& held = solver_handle(b);
-    check(cusolverDnXgetrs(held.handle.get(), held.parameters.get(), CUBLAS_OP_N, lu.rows, x.cols, type<T>, lu.data(),
-                           lu.rows, pivots.data(), type<T>, x.data(), x.rows, code),
+    check(cusolverDnXgetrs(held.handle.get(), held.parameters.get(), CUBLAS_OP_N, lu.rows, x.cols, data_type<T>,
+                           lu.data(), lu.rows, pivots.data(), data_type<T>, x.data(), x.rows, code),
           "solving with LU factors");
   }
 
   template <class T>
   static void cholesky(const Cuda& b, Panel<T>& a, int* code) {
     with_workspace(b, "finding a Cholesky factor", cusolverDnXpotrf_bufferSize, cusolverDnXpotrf, std::tuple(code),
-                   CUBLAS_FILL_MODE_LOWER, a.rows, type<T>, a.data(), a.rows, type<T>);
+                   CUBLAS_FILL_MODE_LOWER, a.rows, data_type<T>, a.data(), a.rows, data_type<T>);
   }
 
   template <class T>
   static void reflect(const Cuda& b, Panel<T>& a, Panel<T>& tau, int* code) {
     with_workspace(b, "finding Householder reflectors", cusolverDnXgeqrf_bufferSize, cusolverDnXgeqrf, std::tuple(code),
-                   a.rows, a.cols, type<T>, a.data(), a.rows, type<T>, tau.data(), type<T>);
+                   a.rows, a.cols, data_type<T>, a.data(), a.rows, data_type<T>, tau.data(), data_type<T>);
   }
 
   template <class T>
@@ -66,15 +66,15 @@ struct Routines {
     if (a.cols > 64 && try_polar_svd(b, a, s, u, vh, code)) return;
     constexpr signed char thin = 'S';
     with_workspace(b, "finding singular values", cusolverDnXgesvd_bufferSize, cusolverDnXgesvd, std::tuple(code), thin,
-                   thin, a.rows, a.cols, type<T>, a.data(), a.rows, type<real_of<T>>, s.data(), type<T>, u.data(),
-                   u.rows, type<T>, vh.data(), vh.rows, type<T>);
+                   thin, a.rows, a.cols, data_type<T>, a.data(), a.rows, data_type<real_of<T>>, s.data(), data_type<T>,
+                   u.data(), u.rows, data_type<T>, vh.data(), vh.rows, data_type<T>);
   }
 
   template <class T>
   static void eigh(const Cuda& b, Panel<T>& a, Panel<real_of<T>>& values, int* code) {
     with_workspace(b, "finding eigenvalues", cusolverDnXsyevd_bufferSize, cusolverDnXsyevd, std::tuple(code),
-                   CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, a.rows, type<T>, a.data(), a.rows,
-                   type<real_of<T>>, values.data(), type<T>);
+                   CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, a.rows, data_type<T>, a.data(), a.rows,
+                   data_type<real_of<T>>, values.data(), data_type<T>);
   }
 
   template <class T>

@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "weft/backend/cuda/blas_handle.cuh"
+#include "weft/backend/cuda/data_type.cuh"
 #include "weft/backend/cuda/engine.cuh"
 #include "weft/backend/cuda/fill_matrices.cuh"
 #include "weft/backend/cuda/matrix_vector.cuh"
@@ -19,16 +20,6 @@ namespace gpu {
 
 template <class S>
 concept Float8 = Narrow<S> && sizeof(S) == 1;
-
-template <class S>
-constexpr cudaDataType blas_type() {
-  using R = real_of<S>;
-  if (std::is_same_v<R, double>) return Complex<S> ? CUDA_C_64F : CUDA_R_64F;
-  if (std::is_same_v<R, float>) return Complex<S> ? CUDA_C_32F : CUDA_R_32F;
-  if (Integer<R>) return sizeof(R) == 1 ? CUDA_R_8I : CUDA_R_32I;
-  if (sizeof(R) == 2) return std::is_same_v<R, float16> ? CUDA_R_16F : CUDA_R_16BF;
-  return std::is_same_v<R, float8_e4m3> ? CUDA_R_8F_E4M3 : CUDA_R_8F_E5M2;
-}
 
 struct Nothing {
   WEFT_FN void operator()(std::int64_t) const {}
@@ -60,7 +51,7 @@ struct CublasGemm {
   template <class S>
   static Matrix of(const BlasFactor<S>& factor, bool is_transposed) {
     const cublasOperation_t operation = factor.is_conjugated ? CUBLAS_OP_C : is_transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
-    return {factor.data, blas_type<S>(), factor.pitch, factor.batch_pitch, operation, sizeof(S)};
+    return {factor.data, data_type<S>, factor.pitch, factor.batch_pitch, operation, sizeof(S)};
   }
 
   void run(cublasHandle_t handle) const {
@@ -200,7 +191,7 @@ struct Blas<Cuda> {
         call.shape,
         CublasGemm::of(call.b, call.b.by_depth),
         CublasGemm::of(call.a, !call.a.by_depth),
-        {call.c.data, gpu::blas_type<SC>(), call.c.row_pitch, call.c.batch_pitch, CUBLAS_OP_N, sizeof(SC)},
+        {call.c.data, gpu::data_type<SC>, call.c.row_pitch, call.c.batch_pitch, CUBLAS_OP_N, sizeof(SC)},
         has_cells ? call.alpha.cell : &alpha,
         has_cells ? call.beta.cell : &beta,
         has_cells,

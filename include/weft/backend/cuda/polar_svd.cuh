@@ -47,10 +47,10 @@ bool try_polar_svd(const Cuda& b, const Panel<T>& a, Panel<real_of<T>>& s, Panel
   Panel<T> copy(b, m, n), v(b, n, n);
   Engine<Cuda>::copy(b, copy.data(), a.data(), bytes_for(m * n, sizeof(T)));
   double perturbation = 0;
-  const cusolverStatus_t status =
-      try_with_workspace(b, "finding singular values", cusolverDnXgesvdp_bufferSize, cusolverDnXgesvdp,
-                         std::tuple(code, &perturbation), CUSOLVER_EIG_MODE_VECTOR, thin, m, n, type<T>, copy.data(), m,
-                         type<real_of<T>>, s.data(), type<T>, u.data(), m, type<T>, v.data(), n, type<T>);
+  const cusolverStatus_t status = try_with_workspace(
+      b, "finding singular values", cusolverDnXgesvdp_bufferSize, cusolverDnXgesvdp, std::tuple(code, &perturbation),
+      CUSOLVER_EIG_MODE_VECTOR, thin, m, n, data_type<T>, copy.data(), m, data_type<real_of<T>>, s.data(), data_type<T>,
+      u.data(), m, data_type<T>, v.data(), n, data_type<T>);
   if (status != CUSOLVER_STATUS_SUCCESS || downloaded(b, code) != 0 || perturbation != 0) return false;
 
   // The values are found as eigenvalues, which near zero may round to either side.

@@ -6,15 +6,13 @@
 #include <tuple>
 
 #include "weft/backend/cuda/blas_handle.cuh"
+#include "weft/backend/cuda/data_type.cuh"
 #include "weft/backend/cuda/engine.cuh"
 #include "weft/backend/cuda/solver_handle.cuh"
 #include "weft/backend/factorisations.hpp"
 
 /// Panels as arguments of cuSOLVER and cuBLAS.
 namespace weft::detail::gpu::solver {
-
-template <class T>
-inline constexpr cudaDataType type = one_for<T>(CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F);
 
 template <class T>
 using Theirs = decltype(one_for<T>(float{}, double{}, cuComplex{}, cuDoubleComplex{}));

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "weft/backend/cuda/algorithms.cuh"
+#include "weft/backend/cuda/data_type.cuh"
 #include "weft/backend/cuda/recording.cuh"
 #include "weft/core/row_indices.hpp"
 
@@ -26,15 +27,15 @@ class TriangularSolver {
     create(plan_, cusparseSpSV_createDescr);
     create(matrix_, cusparseCreateCsr, rows_, rows_, at.entries, const_cast<Index*>(at.offsets),
            const_cast<Index*>(at.columns), const_cast<T*>(values), index_type, index_type, CUSPARSE_INDEX_BASE_ZERO,
-           value_type);
+           data_type<T>);
     cusparseFillMode_t fill = is_lower ? CUSPARSE_FILL_MODE_LOWER : CUSPARSE_FILL_MODE_UPPER;
     cusparseDiagType_t diagonal = has_unit_diagonal ? CUSPARSE_DIAG_TYPE_UNIT : CUSPARSE_DIAG_TYPE_NON_UNIT;
     check(cusparseSpMatSetAttribute(matrix_.get(), CUSPARSE_SPMAT_FILL_MODE, &fill, sizeof fill));
     check(cusparseSpMatSetAttribute(matrix_.get(), CUSPARSE_SPMAT_DIAG_TYPE, &diagonal, sizeof diagonal));
     const Buffer<T> b(allocate(backend, bytes_for(rows_, sizeof(T)))),
         x(allocate(backend, bytes_for(rows_, sizeof(T))));
-    create(b_, cusparseCreateDnVec, rows_, b.data(), value_type);
-    create(x_, cusparseCreateDnVec, rows_, x.data(), value_type);
+    create(b_, cusparseCreateDnVec, rows_, b.data(), data_type<T>);
+    create(x_, cusparseCreateDnVec, rows_, x.data(), data_type<T>);
     std::size_t bytes = 0;
     call(backend, cusparseSpSV_bufferSize, &bytes);
     workspace_ = Buffer<std::byte>(allocate(backend, bytes + 1));
@@ -54,9 +55,6 @@ class TriangularSolver {
   }
 
  private:
-  static constexpr cudaDataType value_type = std::is_same_v<real_of<T>, float> ? (Complex<T> ? CUDA_C_32F : CUDA_R_32F)
-                                                                               : (Complex<T> ? CUDA_C_64F : CUDA_R_64F);
-
   static void check(cusparseStatus_t status) {
     if (status == CUSPARSE_STATUS_SUCCESS) return;
     if (status == CUSPARSE_STATUS_ALLOC_FAILED) fail<OutOfMemory>({"out of GPU memory in a triangular solve"});
@@ -74,8 +72,8 @@ class TriangularSolver {
   void call(const Cuda& backend, Function function, More... more) const {
     alignas(16) const T one(1);
     check(cusparseSetStream(handle_.get(), backend.stream));
-    check(function(handle_.get(), CUSPARSE_OPERATION_NON_TRANSPOSE, &one, matrix_.get(), b_.get(), x_.get(), value_type,
-                   CUSPARSE_SPSV_ALG_DEFAULT, plan_.get(), more...));
+    check(function(handle_.get(), CUSPARSE_OPERATION_NON_TRANSPOSE, &one, matrix_.get(), b_.get(), x_.get(),
+                   data_type<T>, CUSPARSE_SPSV_ALG_DEFAULT, plan_.get(), more...));
   }
 
   std::int64_t rows_;

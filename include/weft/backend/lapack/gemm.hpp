@@ -11,6 +11,7 @@
 #include "weft/backend/engine.hpp"
 #include "weft/backend/gemm/entries.hpp"
 #include "weft/backend/host/matrix_vector.hpp"
+#include "weft/backend/one_for.hpp"
 
 namespace weft::detail {
 
@@ -110,29 +111,20 @@ struct Blas<B> {
     const T alpha = call.alpha.get(), beta = call.beta.get();
     const auto on_a = operation(!call.a.by_depth, call.a.is_conjugated);
     const auto on_b = operation(call.b.by_depth, call.b.is_conjugated);
-    constexpr bool is_single = std::is_same_v<real_of<T>, float>;
+    constexpr auto gemm = one_for<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm);
     if constexpr (Complex<T>) {
-      (is_single ? cblas_cgemm : cblas_zgemm)(CblasRowMajor, on_a, on_b, m, n, k, &alpha, a, lda, b, ldb, &beta, c,
-                                              ldc);
+      gemm(CblasRowMajor, on_a, on_b, m, n, k, &alpha, a, lda, b, ldb, &beta, c, ldc);
     } else {
       const auto gemv = [&](bool by_depth, int length, const T* matrix, int pitch, const T* x, int x_step, int y_step) {
         // Some versions scale y by a beta of zero, which keeps a NaN.
         for (std::int64_t i = 0; beta == 0 && i < length; ++i) c[i * y_step] = 0;
-        either<T>(cblas_sgemv, cblas_dgemv)(by_depth ? CblasRowMajor : CblasColMajor, CblasNoTrans, length, k, alpha,
-                                            matrix, pitch, x, x_step, beta, c, y_step);
+        one_for<T>(cblas_sgemv, cblas_dgemv, cblas_cgemv, cblas_zgemv)(by_depth ? CblasRowMajor : CblasColMajor,
+                                                                       CblasNoTrans, length, k, alpha, matrix, pitch, x,
+                                                                       x_step, beta, c, y_step);
       };
       if (n == 1) return gemv(call.a.by_depth, m, a, lda, b, call.b.by_depth ? 1 : ldb, ldc);
       if (m == 1) return gemv(call.b.by_depth, n, b, ldb, a, call.a.by_depth ? 1 : lda, 1);
-      either<T>(cblas_sgemm, cblas_dgemm)(CblasRowMajor, on_a, on_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
-    }
-  }
-
-  template <class T, class Single, class Double>
-  static auto either([[maybe_unused]] Single for_float, [[maybe_unused]] Double for_double) {
-    if constexpr (std::is_same_v<T, float>) {
-      return for_float;
-    } else {
-      return for_double;
+      gemm(CblasRowMajor, on_a, on_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
     }
   }
 };
