@@ -63,8 +63,10 @@ struct Offsets {
   WEFT_FN WEFT_INLINE std::int64_t operator()(std::int64_t i) const {
     std::int64_t offset = i * step;
     if constexpr (Rank > 1) {
-      // A GPU could index these only in a copy of them for each thread.
+      // A GPU could index these only in a copy of them for each thread. Clang warns if a sanitizer stops the unrolling.
+#if defined(__CUDACC__) || !defined(__clang__)
       WEFT_UNROLL
+#endif
       for (int h = 0; h < room; ++h) {
         if (h == hop_count) break;
         offset += i / hops[h].period * hops[h].distance;
