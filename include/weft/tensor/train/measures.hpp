@@ -60,7 +60,8 @@ auto direct_sum(const std::vector<Train>& terms, int site) {
 /// The norm of the sum of `weights[t] * terms[t]`. Only the triangles of a QR sweep travel along the chain, so nothing
 /// is squared, and terms that cancel leave an error of a few roundings of their size.
 template <class Train>
-real_t<Train> norm_of_sum(const std::vector<Train>& terms, const std::vector<value_t<Train>>& weights) {
+real_t<Train> norm_of_sum(const char* operation, const std::vector<Train>& terms,
+                          const std::vector<value_t<Train>>& weights) {
   using T = value_t<Train>;
   using B = typename Train::backend_type;
   const B& backend = terms[0].backend();
@@ -70,6 +71,9 @@ real_t<Train> norm_of_sum(const std::vector<Train>& terms, const std::vector<val
   BondScales scales(count);
   for (int site = 0; site < terms[0].sites(); ++site) {
     auto [core, extents] = direct_sum(terms, site);
+    if (!std::ranges::all_of(core, [](const T& value) { return math::is_finite(kernel_t<T>(value)); })) {
+      fail({operation, ": a core at site ", site, " has a NaN or an infinity"});
+    }
     scales.cross(core, extents[1]);
     const Tensor<T, B> next =
         contracted("kl,lrp->kpr", tensor_of(backend, {rows, extents[0]}, triangle), tensor_of(backend, extents, core));
@@ -123,14 +127,14 @@ template <class P, class B, class D>
 /// The Euclidean norm of all entries. Neither overflows nor underflows on the way.
 template <class P, class B, class D>
 [[nodiscard]] detail::real_of<P> norm(const TensorTrain<P, B, D>& a) {
-  return detail::train::norm_of_sum(std::vector{a}, {P{1}});
+  return detail::train::norm_of_sum("norm", std::vector{a}, {P{1}});
 }
 
 /// The norm of `a - b`, to within a few roundings of their norms; inner products would give only half the digits.
 template <class P, class B, class D>
 [[nodiscard]] detail::real_of<P> distance(const TensorTrain<P, B, D>& a, const TensorTrain<P, B, D>& b) {
   detail::train::check_same_legs("distance", a, b);
-  return detail::train::norm_of_sum(std::vector{a, b}, {P{1}, P{-1}});
+  return detail::train::norm_of_sum("distance", std::vector{a, b}, {P{1}, P{-1}});
 }
 
 /// All entries, on each rank: a row for each value of the upper legs and a column for each of the lower, with site 0
