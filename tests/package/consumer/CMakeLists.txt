@@ -1,4 +1,4 @@
-# A user's project, with one program for each of the COMPONENTS, or one that needs none.
+# A user's project, with one program for each of the COMPONENTS, or one that needs none, or with EVERY_NAME one for all.
 cmake_minimum_required(VERSION 3.25)
 project(consumer LANGUAGES CXX)
 string(REPLACE "," ";" COMPONENTS "${COMPONENTS}")
@@ -27,6 +27,14 @@ elseif(COMPONENTS MATCHES "cuda|nccl")
 endif()
 
 enable_testing()
+if(EVERY_NAME)
+  add_executable(uses_every_name uses_every_name.cpp)
+  list(TRANSFORM COMPONENTS PREPEND weft::)
+  target_link_libraries(uses_every_name PRIVATE ${COMPONENTS})
+  target_compile_definitions(uses_every_name PRIVATE RUN_EVERY_PART)
+  add_test(NAME every_name COMMAND uses_every_name)
+  return()
+endif()
 foreach(component IN LISTS COMPONENTS)
   file(GLOB source uses_${component}.*)
   add_executable(uses_${component} ${source})
