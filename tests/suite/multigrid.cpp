@@ -134,6 +134,11 @@ TEST_CASE("Amg: links that go one way, and a node that is linked to all" * test:
   }
   const Csr S = test::matrix_from(star);
   CHECK(iterations(S, Amg(S)) <= 16);
+
+  // With blocks no weak link is dropped, so a smoothed row of the hub would make the next level dense.
+  const Amg of_pairs(S, {.block_size = 2});
+  CHECK(of_pairs.complexity() < 2);
+  CHECK(iterations(S, of_pairs) <= 25);
 }
 
 TEST_CASE("Amg: the rigid motions of a truss speed it up" * test::many_exchanges()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -55,7 +56,8 @@ class Coarsening {
     block_size_ = width;
 
     // A step of weighted Jacobi, as a matrix.
-    const Vec weights = -4 / (3 * level.radius / Real{1.05F}) * level.inverse_diagonal;
+    Vec weights = -4 / (3 * level.radius / Real{1.05F}) * level.inverse_diagonal;
+    const bool has_hubs = exempt_hubs(level.A, weights);
     M step = scale_rows(level.A, weights);
     Vec main = diagonal(step) + 1;
     // Weak links would widen P for nothing. Added to the diagonal, they leave the product with a constant as it is.
@@ -66,11 +68,26 @@ class Coarsening {
       main -= sum(step, 1);
     }
     set_diagonal(step, main);
-    if (filters) step = prune(step);
+    if (filters || has_hubs) step = prune(step);
     return M(step * tentative);
   }
 
+  struct One {
+    WEFT_FN Real operator()(kernel_t<value_t<Vec>> /*entry*/) const { return 1; }
+  };
+
  private:
+  /// Gives no weight to rows that are far longer than the mean, and says whether there are any. Smoothed, such a row
+  /// would link each pair of its aggregates, and the next level would have the square of its entries.
+  static bool exempt_hubs(const M& A, Vec& weights) {
+    const std::int64_t limit = std::max<std::int64_t>(64, 8 * A.nnz() / A.rows());
+    std::int64_t longest[] = {Access::storage(A).longest_row()};
+    if (Team* const team = team_of(weights.space()); is_several(team)) team->max(longest);
+    if (longest[0] <= limit) return false;
+    weights = where(elementwise(One{}, A) * ones(A.cols()) > static_cast<Real>(limit), 0, weights);
+    return true;
+  }
+
   /// A node belongs to the rank of its first unknown.
   Space<1, B, D> node_space(const Space<1, B, D>& space) const {
     Vector<bool, B, D> is_first(space);
