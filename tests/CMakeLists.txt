@@ -1,4 +1,5 @@
 option(WEFT_TEST_FULL "Also test each header alone, OpenMP without MPI, and long cases on 2 and 5 ranks" OFF)
+option(WEFT_TEST_STRESS "Also build the stress tests, which scripts/stress runs" OFF)
 
 include(${PROJECT_SOURCE_DIR}/cmake/testing/AddTest.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/testing/Units.cmake)
@@ -60,6 +61,9 @@ weft_test_snippets(${pages})
 
 add_subdirectory(jobs)
 add_subdirectory(package)
+if(WEFT_TEST_STRESS)
+  add_subdirectory(stress)
+endif()
 if(WEFT_CUDA)
   add_subdirectory(mixed)
 endif()
