@@ -125,6 +125,12 @@ TEST_CASE("einsum equations: malformed texts") {
   CHECK_THROWS_WITH_AS(printed(null), Contains("null pointer"), weft::Error);
 }
 
+TEST_CASE("einsum equations: the longest text") {
+  CHECK(printed("ij" + std::string(65'534, ' ')) == "ij->ij");
+  CHECK_THROWS_WITH_AS(printed(std::string(65'537, ',')), Contains("it has 65537 characters, but the most is 65536"),
+                       weft::Error);
+}
+
 TEST_CASE("einsum equations: malformed lists") {
   CHECK_THROWS_WITH_AS(EinsumEquation(std::vector<Labels>()), Contains("at least one operand"), weft::Error);
   CHECK_THROWS_WITH_AS(printed({{{4, 5}}, {6}}), Contains("the label 6 of the result is in no operand"), weft::Error);

@@ -5,11 +5,14 @@
 #include <optional>
 #include <sstream>
 #include <string>
+#include <string_view>
+#include <vector>
 #include <weft/backend/openmp/openmp.hpp>
 #include <weft/storage/budgets.hpp>
 #include <weft/storage/host_limits.hpp>
 #include <weft/storage/report.hpp>
 
+#include "process_limit.hpp"
 #include "support/simulated_device.hpp"
 #include "support/transfers.hpp"
 
@@ -26,23 +29,6 @@ template <class T>
 std::string printed(const T& value) {
   return (std::ostringstream() << value).str();
 }
-
-/// Lowers a limit of this process for a while.
-class Limit {
- public:
-  using Resource = decltype(RLIMIT_AS);
-
-  Limit(Resource resource, rlim_t value) : resource_(resource) {
-    getrlimit(resource, &before_);
-    const rlimit lower{value, before_.rlim_max};
-    REQUIRE(setrlimit(resource, &lower) == 0);
-  }
-  ~Limit() { setrlimit(resource_, &before_); }
-
- private:
-  Resource resource_;
-  rlimit before_{};
-};
 
 /// The files of a machine with 1,024,000 bytes available.
 struct Machine {
@@ -96,6 +82,15 @@ TEST_CASE("sizes are read from text") {
   CHECK_THROWS_WITH(Bytes{UINT64_MAX}, Contains("not 18446744073709551615"));
 }
 
+TEST_CASE("a size is read within its bounds, and a message repeats only harmless text") {
+  const std::vector<char> unterminated(13, 'I');  // reading past it shows under ASan
+  CHECK_THROWS_WITH(Bytes(std::string_view(unterminated.data(), unterminated.size())), Contains("write a number"));
+  CHECK(Bytes(std::string(255, ' ') + '7').count() == 7);
+  CHECK_THROWS_WITH(Bytes(std::string(256, ' ') + '7'), "a size has at most 256 characters, not 257");
+  CHECK_THROWS_WITH(Bytes{"36\u00A0GB"}, "a size is printable ASCII, but this one has the byte 194 at position 2");
+  CHECK_THROWS_WITH(Bytes(std::string("1\0GB", 4)), Contains("the byte 0 at position 1"));
+}
+
 TEST_CASE("sizes, tiers and reports print readably") {
   CHECK(printed(Bytes(999)) == "999 B");
   CHECK(printed(Bytes(999'600)) == "1 MB");
@@ -135,7 +130,7 @@ TEST_CASE("host memory respects a version 1 container and the address space") {
 
   constexpr std::int64_t kibibytes = 1LL << 40;
   machine.write("proc/self/status", "VmSize:\t" + std::to_string(kibibytes - 100) + " kB\n");
-  const Limit limit(RLIMIT_AS, kibibytes * 1024);
+  const test::ProcessLimit limit(RLIMIT_AS, kibibytes * 1024);
   CHECK(machine.available() == 102'400);
   CHECK(machine.available(2400) == 100'000);
   CHECK(machine.available(200'000) == 0);
@@ -196,7 +191,7 @@ TEST_CASE("the scratch directory is private, names its process and goes away") {
 
   storage->record(3000, Tier::disk);
   {
-    const Limit limit(RLIMIT_FSIZE, 4096);
+    const test::ProcessLimit limit(RLIMIT_FSIZE, 4096);
     CHECK_THROWS_WITH(storage->record(5000, Tier::disk),
                       (folder.string() + "/1: cannot reserve 5 kB of scratch space: File too large").c_str());
   }

@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
@@ -37,8 +38,12 @@ class LineReader {
     block = unread_;
     while (!ended_) {
       append_to(block);
-      if (block.find('\n') != std::string::npos) break;
-      if (block.size() > longest_line) stop("the line is longer than 1 MiB; lines must end in LF or CRLF");
+      const std::size_t first_end = block.find('\n');  // later lines lie within one read, so they are short
+      if (std::min(first_end, block.size()) > longest_line) {
+        stop("the line is longer than 1 MiB; lines must end in LF or CRLF");
+        block.clear();
+      }
+      if (first_end != std::string::npos) break;
     }
     if (ended_ && problem_ == nullptr && !block.empty() && block.back() != '\n') {
       block += '\n';

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 #include <compare>
+#include <cstddef>
 #include <cstdint>
 #include <cstdio>
 #include <limits>
@@ -22,10 +23,23 @@ namespace detail {
   fail({"\"", text, "\" is no size: ", cause});
 }
 
+inline constexpr std::string_view size_blanks = " \t\r\n";
+
 inline std::string_view without_blanks(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
+  text.remove_prefix(std::min(text.find_first_not_of(size_blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(size_blanks) + 1);
+}
+
+/// Comes first, so that all other messages can repeat the text.
+inline void check_size_is_printable(std::string_view text) {
+  constexpr std::size_t longest = 256;
+  if (text.size() > longest) fail({"a size has at most ", longest, " characters, not ", text.size()});
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto byte = static_cast<unsigned char>(text[at]);
+    if ((byte < ' ' || byte > '~') && size_blanks.find(text[at]) == std::string_view::npos) {
+      fail({"a size is printable ASCII, but this one has the byte ", byte, " at position ", at});
+    }
+  }
 }
 
 /// The bytes in the `unit` that ends `text`.
@@ -49,13 +63,15 @@ inline std::int64_t bytes_in_unit(std::string_view text, std::string_view unit) 
 }
 
 WEFT_COLD inline std::int64_t parse_size(std::string_view text) {
-  const std::string_view rest = without_blanks(text);
+  check_size_is_printable(text);
+  // A copy, since libstdc++ 12 looks for a final zero when it reads a long double that may be "inf".
+  const std::string rest(without_blanks(text));
   if (rest.starts_with('-')) fail_size(text, "it is negative");
   long double number = 0;  // holds every 64-bit integer
   const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), number);
   if (error == std::errc::result_out_of_range) fail_size(text, "its number is out of range");
   if (error != std::errc{} || !std::isfinite(number)) fail_size(text, "write a number and a unit, as in \"36 GB\"");
-  const std::int64_t unit = bytes_in_unit(text, without_blanks(rest.substr(end - rest.data())));
+  const std::int64_t unit = bytes_in_unit(text, without_blanks(end));
   const long double bytes = std::round(number * static_cast<long double>(unit));
   if (bytes >= 0x1p63L) fail_size(text, "it is 2^63 bytes or more");
   if (unit == 1 && bytes != number) fail_size(text, "it is no whole number of bytes; is a unit missing?");

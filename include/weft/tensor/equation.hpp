@@ -33,8 +33,8 @@ WEFT_NOINLINE inline std::shared_ptr<const Notation> notation_from(std::string_v
   thread_local std::array<Parsed, 48> latest_first;
   auto found = std::ranges::find_if(latest_first, [&](const Parsed& old) { return old.notation && old.text == text; });
   if (found == latest_first.end()) {
-    Parsed parsed{std::string(text), checked_notation(parse_notation(text))};
-    *--found = std::move(parsed);
+    auto notation = checked_notation(parse_notation(text));  // first, so that an overlong text is not copied
+    *--found = Parsed{std::string(text), std::move(notation)};
   }
   std::rotate(latest_first.begin(), found, found + 1);
   return latest_first.front().notation;

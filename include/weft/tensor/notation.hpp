@@ -124,6 +124,10 @@ inline void check_labels(const Notation& notation) {
 }
 
 inline Notation parse_notation(std::string_view text) {
+  constexpr std::size_t longest = 1 << 16;  // each comma costs an operand, and each thread remembers many equations
+  if (text.size() > longest) {
+    fail_equation(text, {"it has ", text.size(), " characters, but the most is ", longest, "; use lists of integers"});
+  }
   Notation notation{std::vector<Subscripts>(1), {}, true};
   bool in_result = false;
   for (std::size_t at = 0; at < text.size(); ++at) {
