@@ -8,9 +8,8 @@
 #include <vector>
 
 #include "../support/scratch.hpp"
-#include "weft/io/matrix_market_reader.hpp"
-#include "weft/io/matrix_market_writer.hpp"
-#include "weft/io/path.hpp"
+#include "weft/backend/serial/serial.hpp"
+#include "weft/io/matrix_market.hpp"
 
 namespace {
 
@@ -86,6 +85,13 @@ TEST_CASE("Matrix Market: huge sizes are refused without allocating for them") {
   CHECK_THROWS_AS(sparse.row_major<double>(), weft::OutOfMemory);
 }
 
+TEST_CASE("Matrix Market: the limit on a line is exact, however the file is cut into blocks") {
+  const std::string longest(1 << 20, '%');
+  check_refused(general + longest + "\n1 1 0\n", "no error");
+  check_refused(general + longest + "%\n1 1 0\n", "2: the line is longer than 1 MiB");
+  check_refused(general + "1 1 0\n" + longest + "%", "3: the line is longer than 1 MiB");
+}
+
 TEST_CASE("Matrix Market: a bad entry") {
   const std::string head = general + "2 3 2\n1 1 1\n";
   check_refused(head, "3: the file ends after 1 of the 2 entries that line 2 declares");
@@ -129,6 +135,18 @@ TEST_CASE("Matrix Market: nothing is guessed") {
   const test::Scratch scratch;
   Reader duplicates(scratch.write("a.mtx", general + "1 1 2\n1 1 2147483647\n1 1 1\n"));
   CHECK_THROWS_WITH(duplicates.row_major<int>(), doctest::Contains("row 1, column 1 overflows"));
+}
+
+TEST_CASE("Matrix Market: duplicates whose sum overflows are refused for a sparse matrix too") {
+  const test::Scratch scratch;
+  const auto read = [&](const std::string& last_entry) {
+    const std::string text = general + "2 2 3\n2 1 2147483647\n1 2 -2147483648\n" + last_entry;
+    return weft::read_matrix_market<weft::Csr<int>>(scratch.write("a.mtx", text));
+  };
+  CHECK(read("2 2 2147483647").nnz() == 3);
+  CHECK(read("2 1 -1").nnz() == 2);
+  CHECK_THROWS_WITH(read("2 1 1"), doctest::Contains("a.mtx: the sum of the entries at row 2, column 1 overflows"));
+  CHECK_THROWS_WITH(read("1 2 -1"), doctest::Contains("row 1, column 2 overflows"));
 }
 
 TEST_CASE("Matrix Market: of many errors, the first in the file is reported") {

@@ -8,6 +8,7 @@
 
 #include "weft/core/error.hpp"
 #include "weft/dense/values.hpp"
+#include "weft/io/integer_sums.hpp"
 #include "weft/io/matrix_market_info.hpp"
 #include "weft/io/matrix_market_reader.hpp"
 #include "weft/io/matrix_market_shares.hpp"
@@ -30,6 +31,7 @@ M read_local(const std::string& name, const typename M::backend_type& backend) {
   const std::int64_t rows = reader.header().rows, cols = reader.header().cols;
   if constexpr (SparseMatrix<M>) {
     const auto entries = reader.triplets<Value, typename M::index_type>();
+    check_integer_sums(nullptr, entries, [&](std::int64_t i, std::int64_t j) { reader.fail_on_sum(i, j); });
     return from_triplets<M>(rows, cols, entries.i, entries.j, entries.v, backend);
   } else {
     if (M::rank == 1) reader.check_is_vector();

@@ -11,6 +11,7 @@
 
 #include "weft/dense/contributions.hpp"
 #include "weft/dense/values.hpp"
+#include "weft/io/integer_sums.hpp"
 #include "weft/io/matrix_market_team_reader.hpp"
 #include "weft/io/matrix_market_writer.hpp"
 #include "weft/io/team_file.hpp"
@@ -37,6 +38,7 @@ M read_shares(const std::string& name, const typename M::backend_type& backend,
   file.reader().check_indices<Index>(placing->team->size());
   const Frame frame(file.reader().header().rows, file.reader().header().cols, distribution);
   const auto mine = file.entries<typename M::value_type>();
+  check_integer_sums(&frame.team(), mine, [&](std::int64_t i, std::int64_t j) { file.reader().fail_on_sum(i, j); });
   return M(Access{},
            share_of_entries<typename M::precision_type, Index>(backend, frame, std::ssize(mine.v), mine.i.data(),
                                                                mine.j.data(), kernel_pointer(mine.v.data())));

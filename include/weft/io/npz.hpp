@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "weft/io/integer_sums.hpp"
 #include "weft/io/npz_entries.hpp"
 #include "weft/io/path.hpp"
 #include "weft/io/team_file.hpp"
@@ -98,6 +99,9 @@ M read_npz(const detail::Path& path, const typename M::backend_type& backend = {
         detail::npz::EntryReader<value_t<M>, Global>(archive, head, rank, ranks).read(M::format == detail::Format::dia);
   };
   detail::with_file(team.get(), name, "reading", read_mine, contents);
+  detail::check_integer_sums(team.get(), mine, [&](std::int64_t i, std::int64_t j) {
+    detail::fail({name, ": the sum of the entries at (", i, ", ", j, ") overflows the integer type"});
+  });
 
   if constexpr (is_spread) {
     return M(detail::Access{}, detail::share_of_entries<typename M::precision_type, Index>(
