@@ -2,14 +2,12 @@
 
 #include <doctest/doctest.h>
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <bit>
 #include <cmath>
 #include <complex>
-#include <csignal>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -45,24 +43,6 @@ Value random_value(std::mt19937_64& random) {
     if (value == value) return value;
   }
 }
-
-/// Makes writes fail as on a full disk.
-class FileSizeLimit {
- public:
-  explicit FileSizeLimit(rlim_t bytes) : old_handler_(std::signal(SIGXFSZ, SIG_IGN)) {
-    getrlimit(RLIMIT_FSIZE, &old_limit_);
-    const rlimit limit = {bytes, old_limit_.rlim_max};
-    setrlimit(RLIMIT_FSIZE, &limit);
-  }
-  ~FileSizeLimit() {
-    setrlimit(RLIMIT_FSIZE, &old_limit_);
-    std::signal(SIGXFSZ, old_handler_);
-  }
-
- private:
-  void (*old_handler_)(int);
-  rlimit old_limit_{};
-};
 
 }  // namespace
 
@@ -153,24 +133,7 @@ TEST_CASE("Matrix Market: writing goes through links and into pipes") {
   CHECK(std::string(received) == text_of_seven);
 }
 
-TEST_CASE("Matrix Market: a failed write leaves the old file and nothing else") {
-  // A short file fails when it is closed, and a long one on the way.
-  for (const std::int64_t rows : {10, 100'000}) {
-    for (const char* name : {"a.mtx", "a.mtx.gz"}) {
-      const test::Scratch scratch;
-      const std::string path = scratch.write(name, "old");
-      std::string message;
-      try {
-        const FileSizeLimit limit(16);
-        write_array(path, rows, 1, std::vector(static_cast<std::size_t>(rows), 0.1));
-      } catch (const weft::Error& error) {
-        message = error.what();
-      }
-      CHECK(message == path + ": cannot write: File too large");
-      CHECK(scratch.read(name) == "old");
-      CHECK(scratch.file_count() == 1);
-    }
-  }
+TEST_CASE("Matrix Market: a path that cannot be written to") {
   const test::Scratch scratch;
   CHECK_THROWS_WITH(write_seven(scratch.path("absent/a.mtx")), doctest::Contains("cannot write: No such file"));
   CHECK_THROWS_WITH(write_seven(scratch.path(".")), doctest::Contains("cannot write: Is a directory"));

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "full_disk.hpp"
 #include "support/fixtures.hpp"
 #include "support/scratch.hpp"
 #include "weft/backend/serial/serial.hpp"
@@ -29,14 +30,15 @@ NewMember array(const std::string& key, const Integers& values, Integers shape =
   return {key + ".npy", header_bytes({'i', 8}, shape).append(bytes), {}};
 }
 
-Csr read(const std::string& format, const Integers& shape, std::vector<NewMember> members) {
+template <class M = Csr>
+M read(const std::string& format, const Integers& shape, std::vector<NewMember> members) {
   const test::Scratch scratch;
   members.push_back({"format.npy", header_bytes({'S', std::ssize(format)}, {}), format});
   members.push_back(array("shape", shape));
   weft::detail::OutputFile file(scratch.path("a.npz"));
   weft::detail::zip::write_archive(file, members, true);
   file.commit();
-  return weft::read_npz<Csr>(scratch.path("a.npz"));
+  return weft::read_npz<M>(scratch.path("a.npz"));
 }
 
 Csr read_csr(const Integers& offsets, const Integers& indices, const Integers& shape = {2, 3}) {
@@ -70,6 +72,12 @@ TEST_CASE("npz: arrays that do not make a matrix are refused, with the member an
   CHECK(read("dia", {1, 1}, {array("data", {1, 2}, {2, 1}), array("offsets", {INT64_MIN, INT64_MAX})}).nnz() == 0);
 }
 
+TEST_CASE("npz: duplicates whose sum overflows are refused") {
+  CHECK_THROWS_WITH(
+      read<weft::Csr<int>>("coo", {2, 3}, {array("data", {INT32_MAX, 1}), array("row", {1, 1}), array("col", {2, 2})}),
+      Contains("a.npz: the sum of the entries at (1, 2) overflows"));
+}
+
 TEST_CASE("npz: other files are refused by name") {
   CHECK_THROWS_WITH(weft::read_npz<Csr>(numpy_file("dense.npz")), Contains("not from scipy.sparse.save_npz"));
   CHECK_THROWS_WITH(weft::read_npz<Csr>(numpy_file("one_axis.npz")), Contains("is 1-dimensional"));
@@ -96,5 +104,12 @@ TEST_CASE("npz: a damaged or truncated archive never gives another matrix") {
         CHECK(std::string(error.what()).starts_with(scratch.path("damaged.npz")));
       }
     }
+  }
+}
+
+TEST_CASE("npz: a full disk leaves the old file and nothing else") {
+  const Csr A = weft::read_npz<Csr>(numpy_file("csr.npz"));
+  for (const bool compressed : {true, false}) {
+    test::check_full_disk("a.npz", [&](const std::string& path) { weft::write_npz(path, A, {compressed}); });
   }
 }
