@@ -27,15 +27,15 @@ list(TRANSFORM no_libraries REPLACE ".+" "-DCMAKE_DISABLE_FIND_PACKAGE_\\0=ON")
 
 add_consumer(package/find_package/without_libraries find_package "" OPTIONS ${no_libraries})
 add_consumer(package/add_subdirectory/without_libraries add_subdirectory "" OPTIONS ${no_libraries})
-if(WEFT_TEST_FULL) # the main job, below, links these components too, but not each alone
+if(WEFT_TEST_FULL) # other tests link these components too, but not each alone
   add_consumer(package/find_package/with_components find_package openmp,io,mpi)
   add_consumer(package/add_subdirectory/with_components add_subdirectory openmp,io,mpi)
+  if(TARGET weft::hdf5)
+    add_consumer(package/find_package/out_of_core find_package hdf5,out_of_core)
+  endif()
 endif()
 
 add_consumer(package/find_package/dense find_package fft,lapack)
-if(TARGET weft::hdf5)
-  add_consumer(package/find_package/out_of_core find_package hdf5,out_of_core)
-endif()
 add_consumer(package/find_package/missing_library find_package io OPTIONS ${no_libraries}
              FAILS_WITH "weft::io needs the package ZLIB")
 add_consumer(package/find_package/other_version find_package "" OPTIONS -DVERSION=0.0
