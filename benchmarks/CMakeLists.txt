@@ -50,10 +50,10 @@ if(Eigen3_FOUND AND TARGET weft::openmp)
   target_compile_options(bench_cpu_peers PUBLIC -O3 -march=native
                                          PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
-  add_executable(bench_cpu bench_cpu.cpp)
-  target_link_libraries(bench_cpu PRIVATE bench_cpu_peers weft::openmp weft::mpi)
-
   # tiled.cpp uses weft, so it takes the flags of the program that it is in.
+  add_executable(bench_cpu bench_cpu.cpp problems/tiled.cpp)
+  target_link_libraries(bench_cpu PRIVATE bench_cpu_peers weft::openmp weft::io weft::mpi)
+
   add_executable(bench_sparse_cpu bench_sparse_cpu.cpp problems/tiled.cpp)
   target_link_libraries(bench_sparse_cpu PRIVATE bench_cpu_peers weft::openmp weft::io)
 else()
@@ -61,8 +61,8 @@ else()
 endif()
 
 if(PETSc_FOUND)
-  add_executable(bench_petsc bench_petsc.cpp)
-  target_link_libraries(bench_petsc PRIVATE bench_distributed_cg PkgConfig::PETSc ${CMAKE_DL_LIBS})
+  add_executable(bench_petsc bench_petsc.cpp problems/tiled.cpp)
+  target_link_libraries(bench_petsc PRIVATE bench_distributed_cg weft::io PkgConfig::PETSc ${CMAKE_DL_LIBS})
 else()
   message(STATUS "Not building bench_petsc: it needs PETSc (petsc-dev)")
 endif()

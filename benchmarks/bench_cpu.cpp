@@ -10,6 +10,7 @@
 #include "harness/options.hpp"
 #include "harness/triad_trial.hpp"
 #include "problems/stencil.hpp"
+#include "problems/tiled.hpp"
 
 int main(int argc, char** argv) {
   using namespace bench;
@@ -23,9 +24,11 @@ int main(int argc, char** argv) {
   Suite suite;
   suite.add<TriadTrial<WeftTriad<weft::OpenMP>>>(triad_case(), "weft");
   add_openmp_triad(suite, triad_case());
-  for (const auto& row : cpu_cases()) {
-    suite.add<CgTrial<WeftCg<weft::OpenMP>>>(row, "weft");
-    add_eigen_cg(suite, row);
+  for (const auto& cases : {cpu_cases(), tiled_cases()}) {
+    for (const auto& row : cases) {
+      suite.add<CgTrial<WeftCg<weft::OpenMP>>>(row, "weft");
+      add_eigen_cg(suite, row);
+    }
   }
   return suite.run(argc, argv);
 }

@@ -23,7 +23,7 @@ namespace {
 
 std::vector<Case<CgProblem>> gpu_cases() {
   std::vector<Case<CgProblem>> cases = gpu_stencil_cases();
-  for (const char* name : tiled_names) cases.push_back(tiled_case(name));
+  for (const auto& more : {public_spd_cases(), tiled_cases()}) cases.insert(cases.end(), more.begin(), more.end());
   return cases;
 }
 

@@ -15,6 +15,7 @@
 #include "harness/paired_trial.hpp"
 #include "harness/suite.hpp"
 #include "problems/stencil.hpp"
+#include "problems/tiled.hpp"
 
 namespace {
 
@@ -54,6 +55,9 @@ int run_suite(int argc, char** argv) {
     } else {
       suite.add<CgTrial<PetscCg>>(row, "PETSc");
     }
+  }
+  if (!beside_weft) {
+    for (const auto& row : tiled_cases()) suite.add<CgTrial<PetscCg>>(row, "PETSc");
   }
   return suite.run(argc, argv);
 }

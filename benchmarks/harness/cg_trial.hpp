@@ -39,6 +39,7 @@ class CgTrial {
     // The second solve finds layouts built and pools warm, as the timed ones will, so its answer is the one to check.
     seconds_to_solve(solver_, problem.lengths.short_solve);
     seconds_to_solve(solver_, problem.lengths.long_solve);
+    if (problem.lengths.comparable == Comparable::short_solve) seconds_to_solve(solver_, problem.lengths.short_solve);
     facts_["residual"] = problem.relative_residual(solver_.solution());
     facts_["solve_iterations"] = problem.lengths.long_solve;
     if constexpr (requires(Solver& solver, benchmark::UserCounters& facts) { solver.describe(facts); }) {

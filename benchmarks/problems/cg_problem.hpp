@@ -9,10 +9,14 @@
 
 namespace bench {
 
-/// Iterations of the two timed solves. The long one must end well above rounding level, where solvers part ways.
+/// Which solve ends before rounding makes the contestants part ways.
+enum class Comparable : bool { long_solve, short_solve };
+
+/// Iterations of the two timed solves.
 struct SolveLengths {
   int short_solve;
   int long_solve;
+  Comparable comparable = Comparable::long_solve;
 };
 
 /// A symmetric positive definite system with a random right-hand side.

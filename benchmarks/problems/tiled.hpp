@@ -2,6 +2,7 @@
 
 #include <array>
 #include <string>
+#include <vector>
 
 #include "problems/case.hpp"
 #include "problems/cg_problem.hpp"
@@ -18,6 +19,9 @@ inline constexpr Index tiled_entries = 40'000'000;
 /// that differ from tile to tile: real structure at any size, with no values to share.
 HostCsr tiled_matrix(const std::string& name, Index most_entries);
 
-Case<CgProblem> tiled_case(const std::string& name);
+std::vector<Case<CgProblem>> tiled_cases();
+
+/// The real symmetric positive definite matrices of that folder, at their own size and with their own values.
+std::vector<Case<CgProblem>> public_spd_cases();
 
 }  // namespace bench
