@@ -166,7 +166,7 @@ TEST_CASE("a replayed solve has the bits of a queued one, while another thread s
   const test::Csr<> elsewhere(A, weft::Cuda{});  // on another stream than x, so its solves are not replayed
   Vec b(A.range()), queued(A.domain());
   b = 1.0;
-  const auto expected = test::solve(test::Method::cg, elsewhere, b, queued);
+  const auto expected = test::solve(test::Method::bicgstab, elsewhere, b, queued);
 
   std::atomic<int> failures = 0;
   const std::jthread other([&](std::stop_token stop) {
@@ -174,7 +174,7 @@ TEST_CASE("a replayed solve has the bits of a queued one, while another thread s
   });
   for (int k = 0; k < 10; ++k) {
     Vec replayed(A.domain());
-    CHECK(test::solve(test::Method::cg, A, b, replayed).iterations == expected.iterations);
+    CHECK(test::solve(test::Method::bicgstab, A, b, replayed).iterations == expected.iterations);
     CHECK(to_host(replayed) == to_host(queued));
   }
   CHECK(expected.iterations > 100);

@@ -7,8 +7,10 @@
 #include <complex>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <sstream>
 #include <stdexcept>
+#include <utility>
 #include <vector>
 
 #include "support/solving.hpp"
@@ -144,6 +146,44 @@ TEST_CASE("solvers: stop at the first iteration that meets the tolerance, or exa
     const Solved just = test::solve(method, A, b, {.rtol = 1e-9, .max_iterations = whole.iterations, .jacobi = true});
     CHECK(just.converged());
     CHECK(test::same_bits(just.x, whole.x));
+  }
+}
+
+TEST_CASE("solvers: CG takes the steps of a plain loop, for any size and length of rows" * test::many_exchanges()) {
+  // A GPU runs these in one kernel, with one to all of its blocks, except for the last two, which exceed its limits.
+  const std::pair<int, int> shapes[] = {{40, 3}, {700, 120}, {5000, 30}, {90001, 2}, {900, 300}, {800000, 2}};
+  constexpr int iterations = 6;
+  for (const auto& shape : shapes) {
+    const auto [n, widest] = shape;
+    CAPTURE(shape.first);
+    Draw draw(n);
+    Entries A{n, n};
+    for (int i = 0; i < n; ++i) {
+      A.add(i, i, 3.0 * widest);
+      for (int j = i + 1, end = std::min(n, j + (i == 0 ? widest : draw.below(widest + 1))); j < end; ++j) {
+        const Complex value = draw.number().real();
+        A.add(i, j, value);
+        A.add(j, i, value);
+      }
+    }
+    const Numbers b = test::widened(test::narrowed<double>(draw.numbers(n)));
+    const auto dot = [](const Numbers& u, const Numbers& v) {
+      return std::inner_product(u.begin(), u.end(), v.begin(), Complex{});
+    };
+    Numbers x(n), r = b, p = b;
+    for (int k = 0; k < iterations; ++k) {
+      const Numbers q = test::plain_product(A, p);
+      const Complex rr = dot(r, r), alpha = rr / dot(p, q);
+      for (int i = 0; i < n; ++i) x[i] += alpha * p[i];
+      for (int i = 0; i < n; ++i) r[i] -= alpha * q[i];
+      const Complex beta = dot(r, r) / rr;
+      for (int i = 0; i < n; ++i) p[i] = r[i] + beta * p[i];
+    }
+    const Solved solved = test::solve(Method::cg, A, b, {.rtol = 0, .max_iterations = iterations});
+    CHECK(solved.iterations == iterations);
+    double error = 0;
+    for (int i = 0; i < n; ++i) error += std::norm(solved.x[i] - x[i]);
+    CHECK(error <= 1e-24 * dot(x, x).real());
   }
 }
 

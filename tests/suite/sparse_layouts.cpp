@@ -24,10 +24,9 @@ using weft::Layout;
 using Vec = test::Vec<>;
 
 const std::string stencil = "sliced: stencil", diagonals = "sliced: diagonals";
-const std::string wide_rows = "sliced: compressed rows", narrow_rows = wide_rows + " with 16-bit columns";
-const std::string wide_even = test::on_device ? "sliced: jagged" : wide_rows;
-const std::string narrow_even = wide_even + " with 16-bit columns";
-const std::string long_layout = test::on_device ? "in runs of entries" : wide_rows;
+const std::string plain_rows = "sliced: compressed rows";
+const std::string wide_jagged = "sliced: jagged", narrow_jagged = wide_jagged + " with 16-bit columns";
+const std::string long_layout = test::on_device ? "in runs of entries" : plain_rows;
 
 /// Entries on the given diagonals, of which one in `gaps` is left out, if that is not zero.
 Entries banded(int rows, int cols, const std::vector<int>& offsets, bool varying, int gaps = 0) {
@@ -39,6 +38,22 @@ Entries banded(int rows, int cols, const std::vector<int>& offsets, bool varying
       const int j = i + offsets[d];
       if (j >= 0 && j < cols && (gaps == 0 || draw.below(gaps) > 0))
         A.add(i, j, varying ? draw.number() : constants[d]);
+    }
+  }
+  return A;
+}
+
+/// A symmetric matrix on the given diagonals and their opposites, except that the entry in row `flaw` differs.
+Entries symmetric_band(int n, const std::vector<int>& offsets, int flaw = -1) {
+  Draw draw(6);
+  Entries A{n, n};
+  for (int i = 0; i < n; ++i) {
+    A.add(i, i, draw.number());
+    for (const int offset : offsets) {
+      if (i + offset >= n || draw.below(50) == 0) continue;
+      const Complex value = draw.number();
+      A.add(i, i + offset, value);
+      A.add(i + offset, i, i + offset == flaw ? value + 1.0 : value);
     }
   }
   return A;
@@ -59,6 +74,7 @@ Entries scattered(int rows, int cols, int width, RowLength length_of) {
 
 int even(int, Draw& draw) { return 4 + draw.below(6); }
 int uneven(int row, Draw& draw) { return row % 16 == 5 ? 40 + draw.below(217) : draw.below(3); }
+int lopsided(int row, Draw& draw) { return row % 128 == 5 ? 200 : draw.below(3); }
 int near_the_short_limit(int, Draw& draw) { return 200 + draw.below(57); }
 int with_gaps(int row, Draw& draw) { return row / 200 % 2 == 0 || draw.below(4) == 0 ? 0 : even(row, draw); }
 int long_rows(int row, Draw& draw) {
@@ -97,13 +113,16 @@ std::vector<Sample> small_samples() {
   add("constant band with gaps", banded(1000, 1000, five, false, 9), stencil);
   add("varying band", banded(1000, 1000, five, true), diagonals);
   add("varying band with gaps", banded(1280, 1280, five, true, 30), diagonals);
+  add("symmetric band", symmetric_band(2000, {1, 37, 128, 300}), "");
+  add("nearly symmetric band", symmetric_band(2000, {1, 127, 256}, 1023), "");
   add("tall band", banded(900, 333, {-500, -2, 0, 3}, true), "");
   add("wide band", banded(333, 900, {-2, 0, 3, 700}, false), "");
-  add("even rows", scattered(1001, 3000, 500, even), narrow_even);
-  add("even rows, wide columns", scattered(1001, 200000, 200000, even), wide_even);
-  add("rows of up to 256", scattered(161, 3000, 3000, near_the_short_limit), narrow_even);
-  add("uneven rows", scattered(1001, 3000, 3000, uneven), narrow_rows);
-  add("uneven rows, wide columns", scattered(1001, 200000, 200000, uneven), wide_rows);
+  add("even rows", scattered(1001, 3000, 500, even), narrow_jagged);
+  add("even rows, wide columns", scattered(1001, 200000, 200000, even), wide_jagged);
+  add("rows of up to 256", scattered(161, 3000, 3000, near_the_short_limit), narrow_jagged);
+  add("uneven rows", scattered(1001, 3000, 3000, uneven), narrow_jagged);
+  add("uneven rows, wide columns", scattered(1001, 200000, 200000, uneven), wide_jagged);
+  add("one row dwarfs its slice", scattered(1001, 3000, 3000, lopsided), plain_rows);
   add("long rows", scattered(150, 10000, 10000, long_rows), long_layout);
   add("empty rows and slices", scattered(1400, 700, 300, with_gaps), "");
   add("one column", scattered(300, 1, 1, even), "");
@@ -219,7 +238,7 @@ TEST_CASE("layouts: the samples reach every encoding") {
     const weft::Plan plan = plan_of_product(A);
     CAPTURE(plan.details);
     CHECK(mentions(plan, sample.layout));
-    if (sample.layout != wide_rows && sample.layout != wide_even && sample.layout != long_layout)
+    if (sample.layout != plain_rows && sample.layout != wide_jagged && sample.layout != long_layout)
       CHECK(plan.bytes < plain_bytes);
   }
 }
@@ -231,6 +250,36 @@ TEST_CASE("layouts: large matrices") {
                                       scattered(n, n, 9000, of_every_kind), scattered(n, n, n, of_every_kind)};
   for (const Entries& part : parts) check_products(plain_double, part);
   check_products(plain_double, interleaved(parts, 700));
+  check_products(plain_double, symmetric_band(n, {1, 775, 65536}, n / 2));
+}
+
+TEST_CASE("layouts: a GPU reads half of a symmetric band, until its values are replaced") {
+  constexpr int n = 20000;
+  Entries entries{n, n};
+  Draw draw(7);
+  for (int i = 0; i < n; ++i) {
+    for (const int j : {i + 1, i + 200}) {
+      const Complex value = draw.number().real();
+      if (j < n) entries.add(i, j, value);
+      if (j < n) entries.add(j, i, value);
+    }
+  }
+  auto A = test::matrix_from(entries);
+  const Vec x = test::vector_from(draw.numbers(n));
+  const auto check_against_rows = [&] {
+    auto plain = A;
+    plain.use_layout(Layout::rows);
+    CHECK(test::same_bits(product(A, x), product(plain, x)));
+  };
+  const auto reads_half = [&] { return plan_of_product(A).bytes < 16 * n + 8 * A.nnz() * 2 / 3; };
+  A.use_layout(Layout::sliced);
+  A *= 3;
+  check_against_rows();
+  if (!test::is_alone()) return;
+  CHECK(reads_half() == test::on_device);
+  A.set_values(test::vector_from(draw.numbers(static_cast<int>(A.nnz()))));
+  check_against_rows();
+  CHECK(!reads_half());
 }
 
 TEST_CASE("layouts: entries at the limits of 16-bit offsets") {

@@ -14,6 +14,7 @@ namespace weft::detail {
 ///   can_reach(b, pointer)              devices only: whether its kernels can follow the pointer
 ///   copy, upload, download             (b, to, from, bytes): within its memory, from the host, to the host
 ///   run(b, pass, launch)               the loop and the epilogue of a pass
+///   repeat(b, passes, length, rounds)  devices only: all of the `Rounds` by itself, or else false and nothing
 ///   for_each(b, count, cost, f)        f(i) in any order, where a call touches about `cost` entries
 ///   for_each_in_order(b, count, f)     f(i, wait), where wait(k) returns once the call for an earlier k has
 ///   exclusive_scan(b, data, count)     in place

@@ -96,9 +96,9 @@ WEFT_CALLS_EITHER_SIDE
 template <class Side, class Step, class Total>
 WEFT_FN WEFT_INLINE void finish_step([[maybe_unused]] const Step& step, [[maybe_unused]] const Total& total) {
   if constexpr (Step::kind == StepKind::reduce) {
-    *step.result = total;
+    *Side::cell(step.result) = total;
   } else if constexpr (Step::kind == StepKind::scalar) {
-    *step.result = convert<typename Step::type>(hoist<Side>(step.term).value);
+    *Side::cell(step.result) = convert<typename Step::type>(hoist<Side>(step.term).value);
   }
 }
 

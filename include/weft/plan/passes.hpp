@@ -47,15 +47,28 @@ template <class... Steps>
 inline constexpr PassBounds<sizeof...(Steps)> passes_of =
     plan_passes(std::array<StepTraits, sizeof...(Steps)>{StepTraits{Steps::kind, usage_of<Steps>}...});
 
+template <std::size_t Pass, class Indices, class... Steps>
+auto pass_at(const IndexedTuple<Indices, Steps...>& steps) {
+  constexpr std::size_t first = passes_of<Steps...>.first[Pass];
+  constexpr std::size_t last = passes_of<Steps...>.first[Pass + 1];
+  return subtuple<first>(steps, std::make_index_sequence<last - first>{});
+}
+
 template <std::size_t Pass = 0, class Indices, class... Steps, class F>
 void for_each_pass([[maybe_unused]] const IndexedTuple<Indices, Steps...>& steps, [[maybe_unused]] const F& f) {
   if constexpr (Pass < passes_of<Steps...>.count) {
-    constexpr std::size_t first = passes_of<Steps...>.first[Pass];
-    constexpr std::size_t last = passes_of<Steps...>.first[Pass + 1];
-    auto pass = subtuple<first>(steps, std::make_index_sequence<last - first>{});
+    auto pass = pass_at<Pass>(steps);
     f(pass);
     for_each_pass<Pass + 1>(steps, f);
   }
+}
+
+/// A `Tuple` of all passes.
+template <class Indices, class... Steps>
+auto passes_in(const IndexedTuple<Indices, Steps...>& steps) {
+  return [&]<std::size_t... Pass>(std::index_sequence<Pass...>) {
+    return tuple_of(pass_at<Pass>(steps)...);
+  }(std::make_index_sequence<passes_of<Steps...>.count>{});
 }
 
 }  // namespace weft::detail

@@ -174,14 +174,14 @@ template <class Term>
 concept ProductTerm = !Branch<Term> && (Term::usage.products == 1);
 
 /// Reads the `Scalar`s of a term and computes all that does not depend on the entry, so that loops do not repeat it.
-/// `Side::call` runs a functor on the host or on the device.
+/// `Side::call` runs a functor on the host or on the device, and `Side::cell` finds a scalar there.
 template <class Side>
 struct Hoist {
   WEFT_CALLS_EITHER_SIDE
   template <class Term>
   WEFT_FN WEFT_INLINE auto leaf(const Term& term) const {
     if constexpr (Term::usage.reads_scalar) {
-      return Constant<typename Term::type>{*term.data};
+      return Constant<typename Term::type>{*Side::cell(term.data)};
     } else {
       return term;
     }

@@ -28,6 +28,7 @@ class Cg {
 
  public:
   static constexpr bool iterations_are_alike = true;
+  static constexpr bool iteration_is_one_fuse = Sys::is_all_formulas;
 
   explicit Cg(const Sys& system)
       : system_(system), r(system.work_vector()), p(system.work_vector()), q(system.work_vector()) {}
@@ -43,14 +44,15 @@ class Cg {
     fuse(store_z(), into(rz) = real_dot(r, z()));
   }
 
-  void queue(const Iteration<Real, Backend>& it) {
-    update_x_and_p(it.stop_word);
-    it.fuse(into(q) = system_.A * p,    //
+  template <class It>
+  void queue(const It& it) {
+    it.fuse(update_x(), update_p(),     //
+            into(q) = system_.A * p,    //
             into(pq) = real_dot(p, q),  //
             into(it.stop) = elementwise(JudgeDefiniteness<Real>{it.judge}, rz, pq, last_rz, alpha),
-            into(alpha) = rz / pq,  //
-            into(last_rz) = rz);
-    it.fuse(into(r) -= alpha * q,                                //
+            into(alpha) = rz / pq,                               //
+            into(last_rz) = rz,                                  //
+            into(r) -= alpha * q,                                //
             into(rr) = real_dot(r, r),                           //
             into(it.estimate) = sqrt(rr),                        //
             into(it.stop) = elementwise(it.judge, it.estimate),  //
@@ -60,15 +62,14 @@ class Cg {
   }
 
   void finish(std::int64_t /*iterations*/, Outcome outcome) {
-    // After any other outcome the last update has been made, or is not finite.
-    if (outcome == Outcome::running || outcome == Outcome::small_residual) update_x_and_p(nullptr);
+    // After any other outcome the last update has been made, or is not finite. With p, it is a pass that exists
+    // already.
+    if (outcome == Outcome::running || outcome == Outcome::small_residual) fuse(update_x(), update_p());
   }
 
  private:
-  void update_x_and_p(const std::int32_t* stop) {
-    fuse_until(stop, into(system_.x) += unscale_ * (alpha * p), into(p) = z() + beta * p);
-  }
-
+  auto update_x() const { return into(system_.x) += unscale_ * (alpha * p); }
+  auto update_p() { return into(p) = z() + beta * p; }
   auto store_z() { return system_.template precondition<stores_z>(q, r); }
   auto z() const { return system_.template preconditioned<stores_z>(q, r); }
 

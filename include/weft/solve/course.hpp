@@ -30,6 +30,13 @@ struct Limits {
   }
 };
 
+/// How far the iterations may get before the host hears of them.
+enum class Pace : std::uint8_t {
+  in_step,
+  ahead,      ///< as far as convergence is expected, since each costs a little even after the stop
+  unwatched,  ///< as far as a batch allows
+};
+
 /// The decisions of a solve, which are the same for every method and number type: when to stop, when to restart, and
 /// how far to queue ahead. A cycle runs from one true residual to the next.
 class Course {
@@ -59,10 +66,11 @@ class Course {
   double aim() const { return std::max(aim_, epsilon_ * cycle_start_); }
 
   /// How many iterations to queue next, in a cycle of at most `cycle_length`. None once the cycle is over.
-  int next_batch(std::int64_t cycle_length, bool runs_ahead) const {
+  int next_batch(std::int64_t cycle_length, Pace pace) const {
     if (outcome_ != Outcome::running) return 0;
     const std::int64_t allowed = std::min(cycle_length - cycle_iterations_, max_iterations_ - iterations_);
-    return static_cast<int>(std::min(allowed, runs_ahead ? expected_iterations() : 1));
+    if (pace == Pace::unwatched) return static_cast<int>(std::min<std::int64_t>(allowed, longest_batch));
+    return static_cast<int>(std::min(allowed, pace == Pace::ahead ? expected_iterations() : 1));
   }
 
   void count_iteration(double estimate) {

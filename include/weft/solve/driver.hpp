@@ -14,6 +14,7 @@
 /// What all iterative solvers do around their iterations. A `Method` is built from a `System` and has:
 ///
 ///   iterations_are_alike        whether `queue` does the same whatever the index of the iteration
+///   iteration_is_one_fuse       optional: whether `queue` is one `fuse` of loops, and also takes a `Repetition`
 ///   residual()                  the vector in which it is given b - A x
 ///   cycle_length()              the most iterations between two restarts
 ///   distance(r_norm, b_norm)    optional: what must meet the tolerance, in place of the norm of that residual
@@ -36,12 +37,11 @@ Real scale_for(Real norm) {
 
 template <class Method, class Sys>
 void run_cycle(Method& method, const Sys& system, Course& course, typename Sys::Real r_norm) {
-  using B = typename Sys::Backend;
   const auto scale = scale_for(r_norm);
   Batches batches(method, course, system.x.space().backend(), scale,
-                  Method::iterations_are_alike && system.suits_recording());
+                  Method::iterations_are_alike && system.suits_recording(), !is_several(team_of(system.x.space())));
   method.start(scale, r_norm);
-  while (const int batch = course.next_batch(method.cycle_length(), Engine<B>::is_device)) batches.run(batch);
+  while (const int batch = course.next_batch(method.cycle_length(), batches.pace())) batches.run(batch);
   method.finish(course.cycle_iterations(), course.outcome());
 }
 

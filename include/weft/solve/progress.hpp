@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "weft/eval/repeat.hpp"
 #include "weft/eval/scalar.hpp"
 
 /// Convergence is tested where the backend computes. The host queues a batch of iterations without waiting, and the
@@ -38,10 +39,12 @@ struct Judge {
 template <class Real>
 struct BatchRecord {
   std::int32_t stop = 0;
+  std::int32_t earlier = 0;  ///< iterations that the word does not count, of a `Repetition`
+  Real latest{};
   Real estimates[longest_batch]{};
 
   Outcome outcome() const { return static_cast<Outcome>(stop % Judge<Real>::outcomes); }
-  int iterations(int queued) const { return stop != 0 ? stop / Judge<Real>::outcomes : queued; }
+  int iterations(int queued) const { return stop != 0 ? earlier + stop / Judge<Real>::outcomes : queued; }
 };
 
 /// What a method needs to queue one iteration.
@@ -56,6 +59,18 @@ struct Iteration {
   template <AnyStatement... Statements>
   void fuse(const Statements&... statements) const {
     fuse_until(stop_word, statements...);
+  }
+};
+
+/// Stands for a whole batch of iterations, to a method that makes a single call of `fuse` for each.
+template <class Real, class B>
+struct Repetition : Iteration<Real, B> {
+  Rounds<Real> rounds;
+  int& passes;  ///< of an iteration, or 0 if the batch has to be queued after all
+
+  template <AnyStatement... Statements>
+  void fuse(const Statements&... statements) const {
+    passes = try_to_repeat(rounds, statements...);
   }
 };
 

@@ -25,6 +25,9 @@ struct System {
   /// Whether `M * v` is worth recomputing wherever it is needed.
   static constexpr bool preconditioner_fuses = !is_preconditioned || Multiplier<Preconditioner>::is_entrywise;
 
+  /// Whether `A * v` and `M * v` are computed inside passes.
+  static constexpr bool is_all_formulas = SparseMatrix<Op> && preconditioner_fuses;
+
   const Op& A;
   View<Vec> x;
   const Preconditioner& M;

@@ -20,9 +20,9 @@ struct SliceRows {
   WEFT_FN std::int64_t length(std::int64_t row) const { return matrix.offsets[row + 1] - matrix.offsets[row]; }
   WEFT_FN std::int64_t entries() const { return matrix.offsets[last] - matrix.offsets[first]; }
 
-  WEFT_FN std::int64_t longest_row(std::int64_t from, std::int64_t to) const {
-    std::int64_t longest = from, most = 0;
-    for (std::int64_t row = from; row < to; ++row) {
+  WEFT_FN std::int64_t longest_row() const {
+    std::int64_t longest = first, most = 0;
+    for (std::int64_t row = first; row < last; ++row) {
       if (length(row) <= most) continue;
       longest = row;
       most = length(row);
@@ -54,7 +54,7 @@ struct FindPattern {
 
   WEFT_FN void operator()(std::int64_t slice) const {
     const SliceRows<S, Index> rows(matrix, slice);
-    patterns[slice] = static_cast<Index>(rows.longest_row(rows.first, rows.last));
+    patterns[slice] = static_cast<Index>(rows.longest_row());
   }
 };
 
@@ -90,7 +90,6 @@ class ChooseEncoding {
   SparseRows<S, Index> matrix;
   const Index* patterns;
   const Encoding* allowed;
-  bool has_warps;
   Slice* slices;
   std::int64_t* record_sizes;
 
@@ -113,6 +112,8 @@ class ChooseEncoding {
     const std::int64_t narrow_bytes = entries * std::int64_t{sizeof(S) + 2} + slice_rows * std::int64_t{sizeof(Index)};
     if (by_diagonal.encoding != Encoding::rows && Record<S, Index>::size(by_diagonal) <= narrow_bytes)
       return by_diagonal;
+    // In a jagged slice each lane takes a row, so one that dwarfs the others would leave the lanes idle.
+    if (entries < 4 * rows.length(pattern)) return {};
 
     Index lowest = matrix.columns[matrix.offsets[rows.first]], highest = lowest;
     for (std::int64_t k = matrix.offsets[rows.first], end = k + entries; k < end; ++k) {
@@ -120,11 +121,8 @@ class ChooseEncoding {
       highest = math::max(highest, matrix.columns[k]);
     }
     const bool is_narrow = highest - lowest <= 0xffff && fits_32_bits(lowest - rows.first);
-    const Encoding encoding = has_warps && keeps_lanes_busy(rows)
-                                  ? (is_narrow ? Encoding::narrow_jagged : Encoding::jagged)
-                                  : (is_narrow ? Encoding::narrow_rows : Encoding::rows);
     return {0, is_narrow ? static_cast<std::int32_t>(lowest - rows.first) : 0, static_cast<std::uint16_t>(entries),
-            encoding};
+            is_narrow ? Encoding::narrow_jagged : Encoding::jagged};
   }
 
   /// `Encoding::rows` if the slice does not lie on the diagonals of its pattern row.
@@ -135,15 +133,6 @@ class ChooseEncoding {
     Encoding encoding = Encoding::stencil;
     for (std::int64_t row = rows.first; row < rows.last; ++row) encoding = math::min(encoding, allowed[row]);
     return encoding;
-  }
-
-  /// In a jagged strip each lane takes a row, and all wait for the longest.
-  WEFT_FN static bool keeps_lanes_busy(const Rows& rows) {
-    std::int64_t lane_steps = 0;
-    for (std::int64_t row = rows.first; row < rows.last; row += strip_rows) {
-      lane_steps += strip_rows * rows.length(rows.longest_row(row, math::min(row + strip_rows, rows.last)));
-    }
-    return 3 * rows.entries() >= lane_steps;
   }
 };
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "weft/sparse/slice_mirrors.hpp"
 #include "weft/sparse/slice_records.hpp"
 #include "weft/sparse/structure.hpp"
 
@@ -17,10 +18,12 @@ struct PlaceRecord {
 
 struct SliceTally {
   std::int64_t product_bytes;
+  std::int64_t mirrored_bytes;  ///< of those, what mirror images save
   std::int64_t entries[encoding_count];
 
   friend WEFT_FN SliceTally operator+(SliceTally a, const SliceTally& b) {
     a.product_bytes += b.product_bytes;
+    a.mirrored_bytes += b.mirrored_bytes;
     for (int e = 0; e < encoding_count; ++e) a.entries[e] += b.entries[e];
     return a;
   }
@@ -34,10 +37,12 @@ struct TallySlice {
     const Slice slice = matrix.slices[index];
     const SliceRows<S, Index> rows(matrix, index);
     std::int64_t bytes = std::int64_t{sizeof(Slice)} + Record<S, Index>::size(slice);
-    if (slice.encoding < Encoding::diagonals) bytes += (rows.last - rows.first) * std::int64_t{sizeof(Index)};
-    if (slice.encoding <= Encoding::narrow_rows) bytes += rows.entries() * std::int64_t{sizeof(S)};
-    if (slice.encoding == Encoding::rows) bytes += rows.entries() * std::int64_t{sizeof(Index)};
-    SliceTally tally{bytes, {}};
+    if (slice.encoding == Encoding::rows) {
+      bytes += (rows.last - rows.first) * std::int64_t{sizeof(Index)} +
+               rows.entries() * std::int64_t{sizeof(S) + sizeof(Index)};
+    }
+    SliceTally tally{
+        bytes, mirrored_diagonals(matrix.record_at(rows.first)) * std::int64_t{slice_rows * sizeof(S)}, {}};
     tally.entries[static_cast<int>(slice.encoding)] = rows.entries();
     return tally;
   }
@@ -47,7 +52,7 @@ struct TallySlice {
 template <class S, class Index>
 class SlicedLayout {
  public:
-  /// Inspects the matrix on its backend, and waits for that. If its values vary, no slice is a stencil.
+  /// Inspects the matrix on its backend, and waits for that. If its values vary, there are no stencils or mirrors.
   template <Backend B>
   WEFT_NOINLINE SlicedLayout(const B& backend, const RowArrays<S, Index>& arrays, bool values_vary)
       : count_(math::ceil_div(arrays.rows.rows, slice_rows)), slices_(backend, count_), patterns_(backend, count_) {
@@ -58,9 +63,9 @@ class SlicedLayout {
     Engine<B>::for_each(backend, count_, slice_rows, FindPattern<S, Index>{matrix, patterns_.data()});
     Engine<B>::for_each(backend, matrix.rows, cost / slice_rows,
                         CompareWithPattern<S, Index>{matrix, patterns_.data(), values_vary, allowed.data()});
-    Engine<B>::for_each(backend, count_ + 1, cost,
-                        ChooseEncoding<S, Index>{matrix, patterns_.data(), allowed.data(), Engine<B>::is_device,
-                                                 slices_.data(), starts.data()});
+    Engine<B>::for_each(
+        backend, count_ + 1, cost,
+        ChooseEncoding<S, Index>{matrix, patterns_.data(), allowed.data(), slices_.data(), starts.data()});
     Engine<B>::exclusive_scan(backend, starts.data(), count_ + 1);
     Engine<B>::for_each(backend, count_, 1, PlaceRecord{slices_.data(), starts.data()});
     record_bytes_ = downloaded(backend, starts.data() + count_);
@@ -75,17 +80,22 @@ class SlicedLayout {
   template <Backend B>
   void write_records(const B& backend, const RowArrays<S, Index>& arrays) {
     const std::int64_t cost = cost_of_slice(arrays);
-    Engine<B>::for_each(backend, count_, cost, WriteDiagonals<S, Index>{over(arrays.rows), patterns_.data()});
+    Engine<B>::for_each(backend, count_, cost, WriteOutline<S, Index>{over(arrays.rows), patterns_.data()});
     Engine<B>::for_each(backend, count_ * slice_rows, cost / slice_rows,
-                        WriteEntries<S, Index>{over(arrays.rows), {sources_.data()}});
+                        WriteEntries<S, Index>{over(arrays.rows), {sources_.data()}, Engine<B>::is_device});
+    // A CPU core reads its shared cache hardly faster than memory, and gains nothing.
+    if constexpr (Engine<B>::is_device) {
+      using Find = FindMirrors<S, Index>;
+      if (!takes_new_values()) Engine<B>::for_each(backend, count_ * Find::lanes, cost, Find{over(arrays.rows)});
+    }
   }
 
   bool has_stencils() const { return tally_.entries[static_cast<int>(Encoding::stencil)] > 0; }
 
-  /// Prepares for `renew_values`, unless that has been done.
+  /// Prepares for `renew_values`, unless that has been done. Diagonals then read their own values again.
   template <Backend B>
   void find_sources(const B& backend, const RowArrays<S, Index>& arrays) {
-    if (sources_.data() != nullptr || record_bytes_ == 0) return;
+    if (takes_new_values() || record_bytes_ == 0) return;
     sources_ = {backend, source_count()};
     write_records(backend, arrays);
   }
@@ -106,20 +116,20 @@ class SlicedLayout {
 
   std::int64_t bytes() const {
     return count_ * std::int64_t{sizeof(Slice) + sizeof(Index)} + record_bytes_ +
-           (sources_.data() != nullptr ? 2 * source_count() : 0);
+           (takes_new_values() ? 2 * source_count() : 0);
   }
-  std::int64_t product_bytes() const { return tally_.product_bytes; }
+  std::int64_t product_bytes() const { return tally_.product_bytes - (takes_new_values() ? 0 : tally_.mirrored_bytes); }
 
   /// After the encoding that holds most entries.
   const char* name() const {
-    static constexpr const char* names[encoding_count] = {
-        "sliced: compressed rows", "sliced: compressed rows with 16-bit columns",
-        "sliced: jagged",          "sliced: jagged with 16-bit columns",
-        "sliced: diagonals",       "sliced: stencil"};
+    static constexpr const char* names[encoding_count] = {"sliced: compressed rows", "sliced: jagged",
+                                                          "sliced: jagged with 16-bit columns", "sliced: diagonals",
+                                                          "sliced: stencil"};
     return names[std::max_element(tally_.entries, tally_.entries + encoding_count) - tally_.entries];
   }
 
  private:
+  bool takes_new_values() const { return sources_.data() != nullptr; }
   std::int64_t source_count() const { return record_bytes_ / std::int64_t{sizeof(S)}; }
 
   std::int64_t cost_of_slice(const RowArrays<S, Index>& arrays) const {

@@ -11,6 +11,7 @@
 #include "weft/backend/cuda/launch.cuh"
 #include "weft/backend/cuda/matrix_product.cuh"
 #include "weft/backend/cuda/recording.cuh"
+#include "weft/backend/cuda/resident_launch.cuh"
 #include "weft/backend/cuda/sampled_product.cuh"
 #include "weft/backend/cuda/sort.cuh"
 #include "weft/backend/cuda/tiled_copy.cuh"
@@ -71,6 +72,11 @@ struct Engine<Cuda> {
   template <class Pass>
   static void run(const Cuda& b, const Pass& pass, const Launch& launch) {
     gpu::run_pass(b, pass, launch);
+  }
+
+  template <class Passes, class Watched>
+  static bool repeat(const Cuda& b, const Passes& passes, std::int64_t length, const Rounds<Watched>& rounds) {
+    return gpu::repeat_passes(b, passes, length, rounds);
   }
 
   template <class F>

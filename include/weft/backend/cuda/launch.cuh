@@ -34,6 +34,7 @@ struct Kernel {
 
 struct Tiling {
   bool in_slices = true;
+  bool is_even = true;   ///< whether all slices take about as long
   int wide_entries = 0;  ///< unless zero, the launch has wide tiles, with so many entries for each lane
 };
 
@@ -54,11 +55,15 @@ struct Grid {
     }
     blocks = std::clamp<std::int64_t>(math::ceil_div(length, block_threads), 1, resident);
     blocks = std::max(blocks, std::min(length / block_entries, limit));
-    // Where few blocks are resident, the last of them would leave much of the device idle, unless they are small.
-    if (!tiling.in_slices && kernel.blocks_per_multiprocessor < 4)
-      blocks = std::max(blocks, std::min(2 * length / block_entries, limit));
+    if (!tiling.in_slices) return;
+    if (!tiling.is_even && length >= resident * block_entries) {
+      // The device hands out many short blocks as it has room for them, which evens the load.
+      blocks = std::min(math::ceil_div(length, 2 * block_entries), kernel.has_epilogue ? 16 * resident : limit);
+      sliced_length = length - length % slice_rows;
+      return;
+    }
     // Every warp gets as many slices as any other. What is left is shared out in strips, which evens the load.
-    if (tiling.in_slices) sliced_length = length - length % (blocks * block_entries);
+    sliced_length = length - length % (blocks * block_entries);
   }
 };
 
@@ -85,10 +90,9 @@ WEFT_NOINLINE inline void launch_pass(const Cuda& backend, const Kernel& kernel,
                          kernel.waits_for_predecessor && !capture.active});
 }
 
-/// Short rows need a whole slice to keep enough loads in flight. Long or uneven ones are better shared out in strips.
 /// This ignores the layout, so that the order of a sum does not change when the matrix is inspected.
-inline bool suits_slices(const SparseSummary& matrix, std::int64_t rows) {
-  return matrix.marks != nullptr || (matrix.longest_row <= 16 && 4 * matrix.longest_row * rows <= 5 * matrix.entries);
+inline bool has_even_rows(const SparseSummary& matrix, std::int64_t rows) {
+  return matrix.marks != nullptr || matrix.longest_row * rows <= 2 * matrix.entries;
 }
 
 template <int Count, std::size_t... I, class... Steps>
@@ -106,7 +110,8 @@ void run_pass(const Cuda& backend, const Pass& pass, const Launch& launch) {
     if (suits_wide_tiles<Shape::wide_entries>(pass, launch)) tiling.wide_entries = Shape::wide_entries;
   }
   for_each_product(pass, launch, [&](const auto& product) {
-    tiling.in_slices &= suits_slices(product.summary, product.matrix.rows);
+    tiling.in_slices &= product.x.stride == 1;
+    tiling.is_even &= has_even_rows(product.summary, product.matrix.rows);
     if (product.chunk_sums == nullptr || launch.length == 0) return;
     if (product.summary.marks != nullptr) return multiply_balanced(backend, product, launch);
     const std::int64_t blocks = math::ceil_div(product.summary.entries / chunk_entries, block_warps);

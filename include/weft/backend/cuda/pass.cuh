@@ -41,7 +41,8 @@ __device__ WEFT_INLINE void run_tiles(const IndexedTuple<std::index_sequence<I..
   for (int side = 0; side < 2; ++side, first += launch.skipped, limit = end + launch.skipped) {
 #pragma unroll 1
     for (; first < limit; first += warps_in_grid() * tile) {
-      ((launch.runs(I) ? run_tile<Strips>(at<I>(loop), first, at<I>(totals.values)) : void()), ...);
+      const Stage<Strips> stage{first, launch.length};
+      ((launch.runs(I) ? run_tile(at<I>(loop), stage, at<I>(totals.values)) : void()), ...);
     }
   }
 }
@@ -91,9 +92,9 @@ __device__ WEFT_INLINE bool reduce_over_grid(const IndexedTuple<std::index_seque
   return threadIdx.x == 0;
 }
 
-template <std::size_t... I, class... Steps>
+template <class OnSide, std::size_t... I, class... Steps>
 __device__ WEFT_INLINE auto hoist_steps(const IndexedTuple<std::index_sequence<I...>, Steps...>& pass) {
-  return tuple_of(with_verbatim_copy(hoist_step<Side>(at<I>(pass)))...);
+  return tuple_of(with_verbatim_copy(hoist_step<OnSide>(at<I>(pass)))...);
 }
 
 /// The entries up to `sliced_length` are taken a slice or a wide tile at a time, and the others a strip at a time.
@@ -110,7 +111,7 @@ __global__ void __launch_bounds__(block_threads, PassShape<Pass>::blocks_per_mul
   const bool is_stopped = launch.stop != nullptr && *launch.stop != 0;
   auto totals = Totals<Pass>::empty();
   if constexpr (PassShape<Pass>::has_loop) {
-    const auto loop = hoist_steps(pass);
+    const auto loop = hoist_steps<Side>(pass);
     if (is_stopped) return;
     if constexpr (PassShape<Pass>::wide_entries > 0) {
       run_wide_tiles<PassShape<Pass>::wide_entries>(loop, launch, is_wide ? sliced_length : 0, totals);
@@ -118,7 +119,8 @@ __global__ void __launch_bounds__(block_threads, PassShape<Pass>::blocks_per_mul
     } else {
       run_tiles<slice_strips>(loop, launch, 0, sliced_length, totals);
     }
-    run_tiles<1>(loop, launch, sliced_length, launch.visited(), totals);
+    // Up to the end of a slice, since its four warps may have to meet.
+    run_tiles<1>(loop, launch, sliced_length, (launch.visited() + slice_rows - 1) & -std::int64_t{slice_rows}, totals);
     if constexpr (PassShape<Pass>::has_epilogue) {
       if (reduce_over_grid(pass, workspace, totals)) run_epilogue<Side>(pass, launch, totals);
     }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 
 #include "weft/backend/cuda/warp.cuh"
@@ -9,13 +8,6 @@
 /// The product of a strip of compressed rows. The lanes of a warp read consecutive entries, whichever rows those are
 /// in, and pass the products through shared memory to the lanes that own the rows.
 namespace weft::detail::gpu {
-
-inline constexpr int window_bytes = 1024;
-
-__device__ WEFT_INLINE void* window_of_warp() {
-  __shared__ alignas(16) std::byte windows[block_warps][window_bytes];
-  return windows[warp_in_block()];
-}
 
 /// This lane's share of the entries from `begin` up to `end`.
 template <class T, class S, class Index, class X>
@@ -55,30 +47,32 @@ __device__ WEFT_INLINE T sum_long_row(const RowProduct<T, S, Index, X>& product,
   return warp_sum(sum);
 }
 
-/// Adds to `sum` those of `count` entries that are between this lane's `begin` and `end`.
-template <class T, class S, class Column, class X>
-__device__ WEFT_INLINE void stream_entries(const S* values, const Column* columns, const Load<T, X>& x, int count,
-                                           int begin, int end, T& sum) {
-  constexpr int depth = window_bytes / warp_lanes / (sizeof(T) < 8 ? 8 : int{sizeof(T)});
-  T* const window = static_cast<T*>(window_of_warp());
+/// Adds to `sum` those of `count` entries that are between this lane's `begin` and `end`. The warp's
+/// `window` has room for `Depth` numbers of each lane.
+template <int Depth, class T, class S, class Index, class X>
+__device__ WEFT_INLINE void stream_entries(const S* values, const Index* columns, const Load<T, X>& x, int count,
+                                           int begin, int end, T* window, T& sum) {
 #pragma unroll 1
-  for (int start = 0; start < count; start += depth * warp_lanes) {
-    S value[depth];
-    Column column[depth];
+  for (int start = 0; start < count; start += Depth * warp_lanes) {
+    S value[Depth];
+    Index column[Depth];
 #pragma unroll
-    for (int u = 0; u < depth; ++u) {
+    for (int u = 0; u < Depth; ++u) {
       const int k = math::min(start + u * warp_lanes + lane_index(), count - 1);
       column[u] = load_once(columns + k);
       value[u] = load_once(values + k);
     }
-    X gathered[depth];
+    X gathered[Depth];
     gather(x, column, gathered);
 #pragma unroll
-    for (int u = 0; u < depth; ++u) window[u * warp_lanes + lane_index()] = entry_product<T>(value[u], gathered[u]);
+    for (int u = 0; u < Depth; ++u) window[u * warp_lanes + lane_index()] = entry_product<T>(value[u], gathered[u]);
     __syncwarp();
-    const int last = math::min(end - start, depth * warp_lanes);
-#pragma unroll 4
-    for (int k = math::max(begin - start, 0); k < last; ++k) add_to(sum, window[k]);
+    const int last = math::min(end - start, Depth * warp_lanes);
+#pragma unroll 1
+    for (int k = math::max(begin - start, 0); k < last; k += Depth) {
+#pragma unroll
+      for (int u = 0; u < Depth; ++u) add_to(sum, k + u < last ? window[k + u] : T{});
+    }
     __syncwarp();
   }
 }
@@ -94,8 +88,10 @@ __device__ WEFT_INLINE T multiply_rows(const RowProduct<T, S, Index, X>& product
     const Index from = __shfl_sync(all_lanes, begin, top);
     const Index to = __shfl_sync(all_lanes, long_rows != 0 ? begin : end, math::min(next_long, warp_lanes - 1));
     const bool in_run = top <= lane_index() && lane_index() < next_long;
-    stream_entries(product.matrix.values + from, product.matrix.columns + from, product.x, static_cast<int>(to - from),
-                   in_run ? static_cast<int>(begin - from) : 0, in_run ? static_cast<int>(end - from) : 0, sum);
+    stream_entries<sizeof(T) == 16 ? 2 : 4>(product.matrix.values + from, product.matrix.columns + from, product.x,
+                                            static_cast<int>(to - from), in_run ? static_cast<int>(begin - from) : 0,
+                                            in_run ? static_cast<int>(end - from) : 0, window_of<T>(warp_in_block()),
+                                            sum);
     if (long_rows == 0) break;
     const T total = sum_long_row(product, to, __shfl_sync(all_lanes, end, next_long));
     const T from_lane_0 = cub::ShuffleIndex<warp_lanes>(total, 0, all_lanes);
@@ -103,6 +99,15 @@ __device__ WEFT_INLINE T multiply_rows(const RowProduct<T, S, Index, X>& product
     top = next_long + 1;
   }
   return sum;
+}
+
+/// Lane l gets the row `top + l`.
+template <class T, class S, class Index, class X>
+__device__ WEFT_INLINE T multiply_strip(const RowProduct<T, S, Index, X>& product, std::int64_t top) {
+  const SparseRows<S, Index>& matrix = product.matrix;
+  if (product.ready != nullptr) return product.ready[math::min(top + lane_index(), matrix.rows - 1)];
+  const std::int64_t row = top + lane_index(), last = matrix.rows;
+  return multiply_rows(product, matrix.offsets[math::min(row, last)], matrix.offsets[math::min(row + 1, last)]);
 }
 
 }  // namespace weft::detail::gpu

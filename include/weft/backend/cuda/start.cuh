@@ -22,7 +22,8 @@ struct KernelCall {
   std::int64_t blocks;
   int threads;
   void** arguments;
-  bool starts_early = false;  ///< the kernel itself waits for the one before it
+  bool starts_early = false;    ///< the kernel itself waits for the one before it
+  bool is_cooperative = false;  ///< its blocks wait for each other, so all must run at once; never in a `Recording`
 };
 
 inline void append(Diversion& chain, const KernelCall& call) {
@@ -47,15 +48,20 @@ inline void append(Diversion& chain, const KernelCall& call) {
 /// Unlike <<<>>>, this reports its own failure and not one that the application has left behind.
 inline void start(cudaStream_t stream, const KernelCall& call) {
   if (diversion != nullptr) return append(*diversion, call);
-  cudaLaunchAttribute early_start{};
-  early_start.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  early_start.val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchAttribute manner{};
+  if (call.is_cooperative) {
+    manner.id = cudaLaunchAttributeCooperative;
+    manner.val.cooperative = 1;
+  } else {
+    manner.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    manner.val.programmaticStreamSerializationAllowed = 1;
+  }
   cudaLaunchConfig_t config{};
   config.gridDim = static_cast<unsigned>(call.blocks);
   config.blockDim = static_cast<unsigned>(call.threads);
   config.stream = stream;
-  config.attrs = &early_start;
-  config.numAttrs = call.starts_early ? 1 : 0;
+  config.attrs = &manner;
+  config.numAttrs = call.starts_early || call.is_cooperative ? 1 : 0;
   check(cudaLaunchKernelExC(&config, call.function, call.arguments), "starting a kernel");
 }
 

@@ -14,11 +14,17 @@ struct Side {
   __device__ WEFT_INLINE static auto call(const F& f, const Args&... args) {
     return f(args...);
   }
+
+  template <class T>
+  __device__ WEFT_INLINE static T* cell(T* scalar) {
+    return scalar;
+  }
 };
 
 template <int Strips>
 struct Stage {
-  std::int64_t first;
+  static constexpr int strips = Strips;
+  std::int64_t first, end;
 
   template <class Term>
   __device__ WEFT_INLINE auto leaf(const Term& term) const {
@@ -59,25 +65,25 @@ struct AtEntry {
   }
 };
 
-/// A tile of several strips is whole; a single strip may end early.
-template <int Strips, class Step, class Total>
-__device__ WEFT_INLINE void run_tile([[maybe_unused]] const Step& step, [[maybe_unused]] std::int64_t first,
+/// A tile of several strips is whole; a single strip ends early if it reaches `end`.
+template <class Step, class Staging, class Total>
+__device__ WEFT_INLINE void run_tile([[maybe_unused]] const Step& step, [[maybe_unused]] const Staging& stage,
                                      [[maybe_unused]] Total& total) {
   if constexpr (runs_in_loop<Step>) {
-    const Stage<Strips> stage{first};
+    constexpr int strips = Staging::strips;
     const auto term = fold(step.term, stage);
-    const std::int64_t i = first + lane_index();
-    if (Strips == 1 && i >= step.length) return;
+    const std::int64_t i = stage.first + lane_index();
+    if (strips == 1 && i >= stage.end) return;
 
     // All loads come before the first store, which the compiler would not move them across.
-    typename decltype(step.term)::type values[Strips];
+    typename decltype(step.term)::type values[strips];
 #pragma unroll
-    for (int s = 0; s < Strips; ++s) {
+    for (int s = 0; s < strips; ++s) {
       const AtEntry entry{i + s * strip_rows, s};
       values[s] = fold(term, entry);
     }
 #pragma unroll
-    for (int s = 0; s < Strips; ++s) {
+    for (int s = 0; s < strips; ++s) {
       if constexpr (Step::kind == StepKind::store) {
         using S = typename Step::stored;
         static_cast<S*>(step.destination.data)[(i + s * strip_rows) * step.destination.stride] = convert<S>(values[s]);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <cub/warp/warp_reduce.cuh>
 #include <type_traits>
@@ -18,6 +19,18 @@ __device__ WEFT_INLINE int lane_index() { return static_cast<int>(threadIdx.x % 
 __device__ WEFT_INLINE int warp_in_block() { return static_cast<int>(threadIdx.x / warp_lanes); }
 __device__ WEFT_INLINE std::int64_t warp_in_grid() { return std::int64_t{blockIdx.x} * block_warps + warp_in_block(); }
 __device__ WEFT_INLINE std::int64_t warps_in_grid() { return std::int64_t{gridDim.x} * block_warps; }
+
+template <std::size_t EntryBytes>
+__device__ WEFT_INLINE void* window_memory(int warp) {
+  __shared__ alignas(16) std::byte windows[block_warps][slice_rows * EntryBytes];
+  return windows[warp];
+}
+
+/// Shared memory for a slice of numbers, through which a warp of this block passes them between lanes.
+template <class T>
+__device__ WEFT_INLINE T* window_of(int warp) {
+  return static_cast<T*>(window_memory<sizeof(T)>(warp));
+}
 
 /// Loads what this pass will not need again, so that it does not push the gathered vector out of the caches.
 template <class T>

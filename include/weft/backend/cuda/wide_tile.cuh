@@ -101,7 +101,7 @@ template <int Count, class Step, class Total>
 __device__ WEFT_INLINE void run_wide_tile([[maybe_unused]] const Step& step, [[maybe_unused]] std::int64_t i,
                                           [[maybe_unused]] Total& total) {
   if constexpr (runs_in_loop<Step>) {
-    const LoadNeighbours<Count> loader{{i}};
+    const LoadNeighbours<Count> loader{{i, i + Count}};
     const auto term = fold(step.term, loader);
     if constexpr (Step::kind == StepKind::store) {
       using S = typename Step::stored;

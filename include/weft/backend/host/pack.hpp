@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include "weft/backend/host/narrow_lanes.hpp"
 #include "weft/backend/row_product.hpp"
@@ -77,6 +79,21 @@ struct Pack {
       }
     }
     return result;
+  }
+
+  template <class S, class Column>
+  WEFT_INLINE static Pack gather(const S* data, const Column* places) {
+    Pack result{};
+    WEFT_UNROLL
+    for (int p = 0; p < parts; ++p) {
+      result.part[p] = gather_part(data, places + p * width, std::make_index_sequence<width>{});
+    }
+    return result;
+  }
+
+  template <class S, class Column, std::size_t... Lane>
+  WEFT_INLINE static Register gather_part(const S* data, const Column* places, std::index_sequence<Lane...>) {
+    return Register{static_cast<T>(data[places[Lane]])...};
   }
 
   template <class S>

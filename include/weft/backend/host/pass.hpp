@@ -14,6 +14,11 @@ struct Side {
   WEFT_INLINE static auto call(const F& f, const Args&... args) {
     return f(args...);
   }
+
+  template <class T>
+  WEFT_INLINE static T* cell(T* scalar) {
+    return scalar;
+  }
 };
 
 template <class Threads, class Product>

@@ -1,207 +1,28 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
-#include "weft/backend/host/pack.hpp"
-#include "weft/backend/row_product.hpp"
+#include "weft/backend/host/diagonal_product.hpp"
+#include "weft/backend/host/jagged_product.hpp"
+#include "weft/backend/host/rows_product.hpp"
 
-/// The sparse product of one slice, on a CPU.
 namespace weft::detail::host {
-
-template <class T, class S, class Index, class X>
-WEFT_NOINLINE T sum_entries(const RowProduct<T, S, Index, X>& product, std::int64_t begin, std::int64_t end) {
-  const SparseRows<S, Index> matrix = product.matrix;
-  const Load<T, X> x = product.x;
-  T sum{};
-  for (std::int64_t k = begin; k < end; ++k) add_to(sum, entry_product<T>(matrix.values[k], x[matrix.columns[k]]));
-  return sum;
-}
-
-template <class T, class S, class Index, class X>
-T sum_long_row(const RowProduct<T, S, Index, X>& product, std::int64_t begin, std::int64_t end) {
-  const Chunks chunks(begin, end);
-  if (chunks.empty()) return sum_entries(product, begin, end);
-  T sum = sum_entries(product, begin, chunks.first * chunk_entries);
-  for (std::int64_t chunk = chunks.first; chunk < chunks.last; ++chunk) add_to(sum, product.chunk_sums[chunk]);
-  add_to(sum, sum_entries(product, chunks.last * chunk_entries, end));
-  return sum;
-}
-
-/// With no more entries than this, and rows that differ in length, a slice spends most of its time on mispredictions.
-inline constexpr int tiny_slice_entries = 7 * slice_rows;
-
-/// Lists the products of such a slice in one loop, and then sums each row in a SIMD lane, without a branch for its end.
-/// `values` and `columns` begin with the slice.
-template <class T, class S, class Index, class Column, class X>
-WEFT_INLINE void multiply_tiny_slice(const Index* offsets, const S* values, const Column* columns, const X* x, T* out) {
-  using Short = Pack<T, std::min(register_bytes, 4 * int{sizeof(T)})>;
-  using Lanes = typename Short::Register;
-  constexpr int lanes = Short::width, depth = 4;
-  T terms[2 * tiny_slice_entries + depth];  // a lane reads on until the longest row ends, but adds nothing
-  const std::int64_t start = offsets[0], entries = offsets[slice_rows] - start;
-  std::int64_t k = 0;
-  for (; k + lanes <= entries; k += lanes) {
-    prefetch_ahead(values, k);
-    prefetch_ahead(columns, k, 1024);
-    Lanes left{}, right{};
-    WEFT_UNROLL
-    for (int l = 0; l < lanes; ++l) {
-      left[l] = static_cast<T>(values[k + l]);
-      right[l] = static_cast<T>(x[columns[k + l]]);
-    }
-    *reinterpret_cast<typename Short::Unaligned*>(terms + k) = left * right;
-  }
-  for (; k < entries; ++k) terms[k] = entry_product<T>(values[k], x[columns[k]]);
-  for (int r = 0; r < slice_rows; r += lanes) {
-    Lanes lengths{}, sums{};
-    Index longest = 0;
-    WEFT_UNROLL
-    for (int l = 0; l < lanes; ++l) {
-      lengths[l] = static_cast<T>(offsets[r + l + 1] - offsets[r + l]);
-      longest = std::max<Index>(longest, offsets[r + l + 1] - offsets[r + l]);
-    }
-    for (k = 0; k < longest; k += depth, lengths -= depth) {
-      WEFT_UNROLL
-      for (int u = 0; u < depth; ++u) {
-        Lanes term{};
-        WEFT_UNROLL
-        for (int l = 0; l < lanes; ++l) term[l] = terms[offsets[r + l] - start + k + u];
-        sums += lengths > static_cast<T>(u) ? term : Lanes{};
-      }
-    }
-    *reinterpret_cast<typename Short::Unaligned*>(out + r) = sums;
-  }
-}
-
-/// `values` and `columns` begin at entry `start`. No row is long, and the entries of x are consecutive.
-template <class T, class S, class Index, class Column, class X>
-WEFT_NOINLINE void multiply_short_rows(const Index* offsets, std::int64_t start, const S* values, const Column* columns,
-                                       const X* x, int count, T* out) {
-  constexpr std::int64_t line = 64 / std::max<std::size_t>(sizeof(S), 4);
-  const auto term = [&](std::int64_t k) { return entry_product<T>(values[k], x[columns[k]]); };
-  std::int64_t k = offsets[0] - start;
-  if constexpr (Packable<T> && PackStorage<S> && PackStorage<X>) {
-    const std::int64_t entries = offsets[count] - offsets[0];
-    if (count == slice_rows && entries <= tiny_slice_entries && entries % slice_rows != 0) {
-      return multiply_tiny_slice(offsets, values + k, columns + k, x, out);
-    }
-  }
-  for (int r = 0; r < count; ++r) {
-    const std::int64_t end = offsets[r + 1] - start;
-    T sum{};
-    prefetch_ahead(values, k);
-    prefetch_ahead(values, k + line);
-    prefetch_ahead(columns, k, 1024);
-    // A short row takes only the second loop, and so has one end to mispredict.
-    for (; k + 3 * line <= end; k += line) {
-      prefetch_ahead(values, k + 2 * line);
-      WEFT_UNROLL
-      for (int u = 0; u < line; ++u) add_to(sum, term(k + u));
-    }
-    for (; k < end; ++k) add_to(sum, term(k));
-    out[r] = sum;
-  }
-}
-
-template <class T, class S, class Index, class X>
-void multiply_rows(const RowProduct<T, S, Index, X>& product, std::int64_t first, int count, T* out) {
-  const Index* const offsets = product.matrix.offsets + first;
-  // Runs of short rows alternate with rows that may hold a chunk.
-  for (int top = 0, r = 0; top < count; top = ++r) {
-    if (product.x.stride == 1) {
-      if (product.chunk_sums == nullptr) r = count;
-      while (r < count && offsets[r + 1] - offsets[r] < chunk_entries) ++r;
-      multiply_short_rows(offsets + top, 0, product.matrix.values, product.matrix.columns, product.x.data, r - top,
-                          out + top);
-    }
-    if (r < count) out[r] = sum_long_row(product, offsets[r], offsets[r + 1]);
-  }
-}
-
-template <class T, class S, class Index, class X>
-void multiply_narrow_rows(const RowProduct<T, S, Index, X>& product, const Record<S, Index>& record, std::int64_t first,
-                          int count, T* out) {
-  if (product.x.stride != 1) return multiply_rows(product, first, count, out);
-  const Index* const offsets = product.matrix.offsets + first;
-  multiply_short_rows(offsets, offsets[0], product.matrix.values + offsets[0], record.narrow_columns(),
-                      product.x.data + (first + record.slice.base), count, out);
-}
-
-/// For complex numbers, strided vectors, and strips whose diagonals run off the ends of x.
-template <class T, class S, class Index, class X>
-WEFT_NOINLINE void multiply_strip_by_row(const Load<T, X> x, const Record<S, Index> record, std::int64_t first,
-                                         int strip, T* out) {
-  for (int r = 0; r < strip_rows; ++r) out[r] = T{};
-  for (int d = 0; d < record.slice.count; ++d) {
-    const Diagonal<S> diagonal = record.diagonals()[d];
-    const bool is_stencil = record.slice.encoding == Encoding::stencil;
-    const S* const values =
-        is_stencil ? &diagonal.value : record.values() + (strip * record.slice.count + d) * strip_rows;
-    for (int r = 0; r < strip_rows; ++r) {
-      if ((diagonal.present[strip] >> r & 1) == 0) continue;
-      add_to(out[r], entry_product<T>(values[is_stencil ? 0 : r], x[first + r + diagonal.offset]));
-    }
-  }
-}
-
-/// False, with nothing written, if a pack would reach outside x.
-template <bool IsStencil, class T, class S, class Index, class X>
-WEFT_INLINE bool multiply_strip_in_packs(const X* x, std::int64_t cols, const Record<S, Index>& record,
-                                         std::int64_t first, int strip, T* out) {
-  constexpr int packs = strip_rows / pack_lanes;
-  const Diagonal<S>* const diagonals = record.diagonals();
-  Pack<T> sums[packs]{};
-  // In sorted rows, the last diagonal is the first to reach each part of x.
-  for (int p = 0; p < packs; ++p) prefetch_ahead(x, first + diagonals[record.slice.count - 1].offset + p * pack_lanes);
-  for (int d = 0; d < record.slice.count; ++d) {
-    const std::uint32_t present = diagonals[d].present[strip];
-    const std::int64_t column = first + diagonals[d].offset;
-    const auto product = [&](int p) {
-      Pack<T> values;
-      if constexpr (IsStencil) {
-        values = Pack<T>::all(static_cast<T>(diagonals[d].value));
-      } else {
-        const S* const source = record.values() + (strip * record.slice.count + d) * strip_rows + p * pack_lanes;
-        prefetch_ahead(source, 0, 8192);  // several times as fast a stream as a vector, so further ahead
-        values = Pack<T>::load(source);
-      }
-      return (values * Pack<T>::load(x + column + p * pack_lanes)).rounded();
-    };
-    if (present == ~std::uint32_t{0}) [[likely]] {
-      WEFT_UNROLL
-      for (int p = 0; p < packs; ++p) sums[p] = sums[p] + product(p);
-    } else if (present != 0) {
-      if (column < 0 || column + strip_rows > cols) return false;
-      WEFT_UNROLL
-      for (int p = 0; p < packs; ++p) sums[p] = sums[p] + product(p).only(present >> (p * pack_lanes));
-    }
-  }
-  WEFT_UNROLL
-  for (int p = 0; p < packs; ++p) sums[p].store(out + p * pack_lanes);
-  return true;
-}
 
 /// Writes the `count` rows from `first`, which begins a slice, to `out`, which has room for a whole slice.
 template <class T, class S, class Index, class X>
 WEFT_NOINLINE void multiply_slice(const RowProduct<T, S, Index, X>& product, std::int64_t first, int count, T* out) {
   const Record<S, Index> record = product.matrix.record_at(first);
-  if (record.slice.encoding == Encoding::rows) return multiply_rows(product, first, count, out);
-  if (record.slice.encoding == Encoding::narrow_rows) return multiply_narrow_rows(product, record, first, count, out);
-  for (int strip = 0; strip * strip_rows < count; ++strip) {
-    const std::int64_t row = first + strip * strip_rows;
-    T* const sums = out + strip * strip_rows;
-    if constexpr (Packable<T> && PackStorage<S> && PackStorage<X>) {
-      const X* const x = product.x.data;
-      if (product.x.stride == 1 &&
-          (record.slice.encoding == Encoding::stencil
-               ? multiply_strip_in_packs<true>(x, product.matrix.cols, record, row, strip, sums)
-               : multiply_strip_in_packs<false>(x, product.matrix.cols, record, row, strip, sums))) {
-        continue;
-      }
-    }
-    multiply_strip_by_row(product.x, record, row, strip, sums);
+  const Encoding encoding = record.slice.encoding;
+  if (encoding == Encoding::rows || product.x.stride != 1) return multiply_rows(product, first, count, out);
+  const X* const x = product.x.data;
+  if (encoding == Encoding::stencil) return multiply_diagonals<true>(record, x, product.matrix.cols, first, out);
+  if (encoding == Encoding::diagonals) return multiply_diagonals<false>(record, x, product.matrix.cols, first, out);
+  // The rows of a square matrix mostly refer to x near their own place, in an order that no prefetcher can follow.
+  for (int r = 0; r < slice_rows && product.matrix.rows == product.matrix.cols; r += 64 / int{sizeof(X)}) {
+    prefetch_ahead(x, first + r, 1 << 16);
   }
+  if (encoding == Encoding::jagged) return multiply_jagged(record, record.columns(), x, out);
+  multiply_jagged(record, record.narrow_columns(), x + (first + record.slice.base), out);
 }
 
 }  // namespace weft::detail::host
