@@ -458,8 +458,7 @@ TEST_CASE("entries that are not finite and shapes that do not fit are refused") 
   CHECK_THROWS_WITH_AS(in_float(Method::solve, identity(4), {}, spoilt),
                        Contains("the right-hand side has a NaN or an Inf in row 3, column 0"), Error);
   for (const Method method : {Method::solve, Method::cholesky, Method::eigh}) {
-    CHECK_THROWS_WITH_AS(in_double(method, {3, 2}, {}, {3, 1}), Contains("square matrix, but its shape is (3 x 2)"),
-                         Error);
+    CHECK_THROWS_WITH_AS(in_double(method, {3, 2}, {}, {3, 1}), Contains("square matrix, but A is (3 x 2)"), Error);
   }
   CHECK_THROWS_WITH_AS(in_double(Method::solve, identity(3), {}, {2, 1}), Contains("solve: (3 x 3) and (2 x 1)"),
                        Error);

@@ -180,6 +180,10 @@ inline void check_axis(std::span<const std::int64_t> extents, std::int64_t axis)
   if (axis < 0 || axis >= std::ssize(extents)) fail({"the shape ", shape_text(extents), " has no axis ", axis});
 }
 
+inline void check_square(const char* user, std::span<const std::int64_t> shape) {
+  if (shape[0] != shape[1]) fail({user, " needs a square matrix, but A is ", shape_text(shape)});
+}
+
 }  // namespace detail
 
 /// The indices from `first` up to but not including `last`.

@@ -47,10 +47,6 @@ OperatorShape shape_of(const Op& op) {
   return {op.range().size(), op.domain().size()};
 }
 
-inline void check_square(const char* user, const OperatorShape& shape) {
-  if (shape[0] != shape[1]) fail({user, " needs a square matrix, but A is ", shape_text(shape)});
-}
-
 inline void check_product_shapes(const OperatorShape& op, std::span<const std::int64_t> operand) {
   if (op[1] != operand[0]) fail_shapes("a product", op, operand);
 }

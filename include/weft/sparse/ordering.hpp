@@ -105,9 +105,7 @@ template <detail::SparseExpression E>
   using M = detail::first_of<E>;
   using D = typename M::distribution_type;
   const detail::OperatorShape shape = detail::shape_of(A);
-  if (shape[0] != shape[1]) {
-    detail::fail({"reverse_cuthill_mckee needs a square matrix, but A is ", detail::shape_text(shape)});
-  }
+  detail::check_square("reverse_cuthill_mckee", shape);
   return detail::at_site_of(detail::first_matrix(A), [&](auto site) {
     const auto rows = detail::rows_of<detail::entry_t<E>>(site, A);
     const auto graph = detail::overlaid<detail::Plus>(site, rows, detail::transposed(site, rows));

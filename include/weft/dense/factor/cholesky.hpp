@@ -22,7 +22,7 @@ void cholesky_whole(const B& backend, Entries<const S> A, Entries<S> L) {
 
 template <Dense X>
 array_for<X> cholesky_of(const X& A) {
-  check_square("cholesky", A);
+  check_square("cholesky", A.space().extents());
   array_for<X> L(Access{}, A.space());
   if (A.size() == 0) return L;
   const Site site("cholesky", A.space().backend(), partition_of(A.space()));

@@ -31,7 +31,7 @@ void eigh_whole(const B& backend, Entries<const S> A, Entries<real_of<S>> values
 
 template <Dense X, class M = array_for<X>>
 Eigh<M> eigh_of(const X& A) {
-  check_square("eigh", A);
+  check_square("eigh", A.space().extents());
   auto values = replicated_beside<values_for<M>>(A, A.rows());
   M vectors(Access{}, A.space());
   if (A.size() > 0) {

@@ -46,11 +46,6 @@ decltype(auto) evaluated(E&& e) {
   }
 }
 
-template <Dense X>
-void check_square(const char* name, const X& A) {
-  if (A.rows() != A.cols()) fail({name, " needs a square matrix, but its shape is ", shape_text(A.space().extents())});
-}
-
 /// An array that is whole on each rank of the matrix, and is not initialised.
 template <class Result, Dense X, Integer... Sizes>
 Result replicated_beside(const X& A, Sizes... sizes) {

@@ -47,7 +47,7 @@ auto solve_arrays(const X& A, const Y& b) {
   using T = complex_if<typename Promotion<X, Y>::type, compute_of<X>, compute_of<Y>>;
   using B = typename Placement<X, Y>::backend;
   using P = typename DerivedTraits<T, Y::rank, X, Y>::type::precision;
-  check_square("solve", A);
+  check_square("solve", A.space().extents());
   if (b.rows() != A.rows()) fail_shapes("solve", A.space().extents(), b.space().extents());
   Array<P, Y::rank, B, typename Y::distribution_type> x(Access{}, b.space());
   if (A.size() == 0) return x;

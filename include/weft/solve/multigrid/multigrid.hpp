@@ -168,9 +168,7 @@ class Multigrid {
 
   template <class Given>
   static M checked(const Given& given) {
-    if (given.rows() != given.cols()) {
-      detail::fail({"multigrid needs a square matrix, but A is ", detail::shape_text(detail::shape_of(given))});
-    }
+    detail::check_square("multigrid", detail::shape_of(given));
     M A(given);
     detail::inverse_diagonal_of(A, [](std::int64_t row) {
       detail::fail({"multigrid cannot divide by the diagonal entry of row ", row,
