@@ -87,6 +87,7 @@ TEST_CASE("einsum equations: a text that is in use is parsed once") {
   const EinsumEquation first("ab,bc");
   for (std::size_t k = 0; k < 200; ++k) {
     CHECK(printed("ab" + std::string(k, ' ')) == "ab->ab");
+    using weft::detail::notation_of;
     if (k % 30 == 0) CHECK(&notation_of(EinsumEquation(std::string("ab,bc"))) == &notation_of(first));
   }
   char changing[] = "ab->ab";

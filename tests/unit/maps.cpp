@@ -15,6 +15,7 @@ namespace {
 
 using doctest::Contains;
 using weft::Map;
+using weft::detail::contents_of;
 using weft::detail::Partition;
 using Indices = std::vector<std::int64_t>;
 using Owned = std::vector<Indices>;

@@ -9,6 +9,9 @@
 #include "weft/core/error.hpp"
 
 namespace weft {
+
+class Map;
+
 namespace detail {
 
 /// What a `Map` asks for one axis.
@@ -27,6 +30,8 @@ struct MapContents {
   std::vector<int> ranks{};
   std::shared_ptr<const MapContents> domain{};
 };
+
+inline const MapContents& contents_of(const Map& map);
 
 }  // namespace detail
 
@@ -103,9 +108,9 @@ class Map {
     return result;
   }
 
-  friend const detail::MapContents& contents_of(const Map& map) { return map.contents_; }
-
  private:
+  friend const detail::MapContents& detail::contents_of(const Map& map);
+
   explicit Map(Cut cut) : contents_{{std::move(cut)}} {
     const int parts = contents_.cuts[0].parts;
     if (parts < 0) detail::fail({"an axis of a Map cannot have ", parts, " parts"});
@@ -113,5 +118,7 @@ class Map {
 
   detail::MapContents contents_;
 };
+
+inline const detail::MapContents& detail::contents_of(const Map& map) { return map.contents_; }
 
 }  // namespace weft

@@ -16,6 +16,9 @@
 #include "weft/storage/streamed/sink.hpp"
 
 namespace weft {
+
+class NpySink;
+
 namespace detail {
 
 /// A .npy file that is written in any order, beside the one that it replaces on `commit`.
@@ -52,6 +55,11 @@ class ReservedNpy {
   storage::Descriptor file_{replacement_.temporary(), O_WRONLY};
 };
 
+namespace streamed {
+template <class T>
+ReservedNpy<T> open_sink(const NpySink& sink, const ResultOf<T>& result);
+}  // namespace streamed
+
 }  // namespace detail
 
 /// Names the .npy file that `streamed_product` is to write. An existing file is as it was until the result is whole.
@@ -61,11 +69,15 @@ class NpySink {
 
  private:
   template <class T>
-  friend detail::ReservedNpy<T> open_sink(const NpySink& sink, const detail::streamed::ResultOf<T>& result) {
-    return {sink.name_, result.extents};
-  }
+  friend detail::ReservedNpy<T> detail::streamed::open_sink(const NpySink& sink,
+                                                            const detail::streamed::ResultOf<T>& result);
 
   std::string name_;
 };
+
+template <class T>
+detail::ReservedNpy<T> detail::streamed::open_sink(const NpySink& sink, const ResultOf<T>& result) {
+  return {sink.name_, result.extents};
+}
 
 }  // namespace weft

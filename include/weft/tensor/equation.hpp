@@ -17,6 +17,9 @@
 #include "weft/tensor/notation.hpp"
 
 namespace weft {
+
+class EinsumEquation;
+
 namespace detail {
 
 inline std::shared_ptr<const Notation> checked_notation(Notation notation) {
@@ -47,6 +50,8 @@ WEFT_NOINLINE inline std::shared_ptr<const Notation> notation_from(std::vector<s
   notation.result = result ? Subscripts{std::move(*result)} : implicit_result(notation.operands);
   return checked_notation(std::move(notation));
 }
+
+inline const Notation& notation_of(const EinsumEquation& equation);
 
 }  // namespace detail
 
@@ -85,10 +90,13 @@ class EinsumEquation {
   friend std::ostream& operator<<(std::ostream& out, const EinsumEquation& equation) {
     return out << equation.notation_->text();
   }
-  friend const detail::Notation& notation_of(const EinsumEquation& equation) { return *equation.notation_; }
 
  private:
+  friend const detail::Notation& detail::notation_of(const EinsumEquation& equation);
+
   std::shared_ptr<const detail::Notation> notation_;
 };
+
+inline const detail::Notation& detail::notation_of(const EinsumEquation& equation) { return *equation.notation_; }
 
 }  // namespace weft
