@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <span>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 #include "weft/io.hpp"
@@ -130,6 +131,17 @@ TEST_CASE("dot and norm stay in range whenever their answers do") {
     test::scale(scaled[0], factor);
     CHECK(norm(train_of(scaled)) / factor == doctest::Approx(5).epsilon(1e-14));
     CHECK(std::abs(dot(train_of(scaled), train_of(cat)) / factor - 25.0) < 1e-13);
+  }
+}
+
+TEST_CASE("norm and distance name the site of a core that is not finite") {
+  const PlainTrain plain = random_train(1, 2, {2, 2, 2});
+  for (const Complex bad : {Complex(1, std::nan("")), Complex(HUGE_VAL, 0)}) {
+    PlainTrain spoilt = plain;
+    spoilt[1].values[3] = bad;
+    CHECK_THROWS_WITH_AS(std::ignore = norm(train_of(spoilt)), Contains("norm: a core at site 1"), Error);
+    CHECK_THROWS_WITH_AS(std::ignore = distance(train_of(plain), train_of(spoilt)),
+                         Contains("distance: a core at site 1"), Error);
   }
 }
 
