@@ -9,6 +9,7 @@
 #include <weft/weft.hpp>
 
 #include "contestants/weft_bytes.hpp"
+#include "contestants/weft_passes.hpp"
 #include "contestants/weft_view.hpp"
 #include "harness/stopwatch.hpp"
 #include "problems/cg_problem.hpp"
@@ -44,6 +45,7 @@ class WeftCg {
     counters["first_inspection_seconds"] = seconds.front();
     counters["inspection_seconds"] = seconds[seconds.size() / 2];  // the median of the later ones
     counters["bytes_moved"] = bytes_per_iteration(A_);
+    describe_passes(A_, b_, counters);
     counters["memory_over_csr"] = static_cast<double>(A_.bytes()) / static_cast<double>(host_.bytes());
   }
 

@@ -12,8 +12,7 @@ int main() try {
   using weft::Cuda;
   constexpr example::BeamSizes sizes{9600, 23040, 10240, 4};
   Cublas cublas;
-  std::cout << "On " << device_name() << ".\n\n| Parts | Time | Tflop/s, and the share of cuBLAS's |\n|---|---|---|\n"
-            << std::flush;
+  std::cout << "| Parts | Time | Tflop/s, and the share of cuBLAS's |\n|---|---|---|\n" << std::flush;
   print_beamformer<Cuda, complex<double>>("`double`", sizes,
                                           cublas.peer<complex<double>>(CUDA_C_64F, CUDA_C_64F, CUBLAS_COMPUTE_64F));
   print_beamformer<Cuda, complex<float>>("`float`", sizes,

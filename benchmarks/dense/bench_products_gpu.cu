@@ -42,7 +42,7 @@ int main() try {
   using weft::Precision;
   Cublas cublas;
   constexpr auto single = CUBLAS_COMPUTE_32F, tensor = CUBLAS_COMPUTE_32F_FAST_TF32, twice = CUBLAS_COMPUTE_64F;
-  std::cout << "Tflop/s on " << device_name() << ", and the speed-up over cuBLAS " << loaded_version(cublasGetProperty)
+  std::cout << "Tflop/s, and the speed-up over cuBLAS " << loaded_version(cublasGetProperty)
             << " where it takes the operands.\n\n"
             << std::flush;
   print_product_heading(sizes);

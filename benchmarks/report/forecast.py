@@ -54,7 +54,8 @@ def measured_cases(result):
     cases = {}
     for case, trials in trials_of([result]).items():
         trial = trials.get("weft") or trials.get("Distributed")
-        if case in DOCUMENTED and trial and not trial.error:
+        # Alone, the smallest case runs in one kernel, which several ranks cannot use.
+        if case in DOCUMENTED and case != SMALLEST_CASE and trial and not trial.error:
             moved = trial["bytes_moved" if "weft" in trials else "peer_bytes_moved"]
             cases[case] = replace(DOCUMENTED[case], seconds=trial.seconds, bytes_moved=moved)
     return cases

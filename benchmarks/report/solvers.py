@@ -9,9 +9,8 @@ CPU_TARGET = 1.5
 MOST_GROWTH, MOST_COMPLEXITY = 1.5, 1.7
 GPU_TARGETS = {"GMRES": 1.5, "BiCGSTAB": 1.5, "Multigrid": 2, "Rydberg": 2}
 
-# On an H100: weft's targets for the total and the solve, and GAMG's figures from another run.
-GPU_AMG = {"7-point 128^3": (0.25, 0.021, "12 iterations, 2.5 s + 21 ms"),
-           "5-point 2048^2": (0.4, 0.045, "19 iterations, 4.2 s + 58 ms")}
+# Targets for the total and the solve, which were set for an H100.
+GPU_AMG = {"7-point 128^3": (0.25, 0.021), "5-point 2048^2": (0.4, 0.045)}
 
 
 def failed(trial):
@@ -52,9 +51,9 @@ def gpu_amg_line(case, trial):
     known = next((figures for grid, figures in GPU_AMG.items() if grid in case), None)
     if trial.error or not known:
         return [case, *amg_cells(trial)]
-    total, solve, petsc = known
+    total, solve = known
     return [case, *amg_cells(trial), marked(duration(total), trial.seconds <= total),
-            marked(duration(solve), trial["solve_seconds"] <= solve), petsc]
+            marked(duration(solve), trial["solve_seconds"] <= solve)]
 
 
 def print_gpu(results):
@@ -73,7 +72,7 @@ def print_gpu(results):
         target = next(target for method, target in GPU_TARGETS.items() if case.startswith(method))
         lines[-1] += [*speed_up_cells(cupy.seconds / weft.seconds, target),
                       f"{answer} {weft[answer]:.6e}" + ("" if agree else f", **but CuPy has {cupy[answer]:.6e}**")]
-    print_table(["Case", *AMG_HEADER, "Target, total", "Target, solve", "PETSc 3.25 GAMG, not measured here"], amg_lines)
+    print_table(["Case", *AMG_HEADER, "Target, total", "Target, solve"], amg_lines)
     print_peers(results)
     print_table(["One iteration or step", "weft", "CuPy", "Speed-up", "Target", "Result"], lines)
     return all_agree and none_failed(cases)
