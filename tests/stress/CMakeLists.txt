@@ -45,7 +45,7 @@ foreach(backend IN LISTS backends)
   weft_add_test(${test} ${needs} COMMAND ${program} ENVIRONMENT OMP_NUM_THREADS=1)
 
   add_stress_program(soak ${backend} SOURCES soak.cpp ../support/distributed_main.cpp
-                     LINK doctest_support weft::mpi counting_heap $<$<STREQUAL:${backend},Cuda>:weft::nccl>)
+                     LINK doctest_support weft::mpi counting_heap)
   target_compile_definitions(${program} PRIVATE WEFT_TEST_DISTRIBUTED)
 endforeach()
 
@@ -57,8 +57,9 @@ set_target_properties(${program} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 weft_add_test(soak/openmp_2 RANKS 2 COMMAND stress_soak_openmp)
 weft_add_test(soak/openmp_4 RANKS 4 COMMAND stress_soak_openmp ENVIRONMENT WEFT_SOAK_CYCLES=5000)
 if(WEFT_CUDA)
+  target_link_libraries(stress_soak_cuda PRIVATE weft::nccl)
   weft_add_test(soak/cuda_1 NEEDS_GPU RANKS 1 COMMAND stress_soak_cuda)
-  # Ranks that share a GPU take turns on it, and NCCL needs most of a second for each new communicator.
+  # Few cycles, since ranks that share a GPU take turns on it. Staged, since NCCL is slow to start a communicator.
   weft_add_test(soak/cuda_2 NEEDS_GPU RANKS 2 COMMAND stress_soak_cuda
                 ENVIRONMENT WEFT_TEST_STAGED=1 WEFT_SOAK_CYCLES=500)
 endif()
