@@ -65,7 +65,7 @@ class ResidentSurvey {
 template <class Passes, class Watched>
 bool repeat_passes(const Cuda& backend, Passes passes, std::int64_t length, Rounds<Watched> rounds) {
   // A larger matrix needs its sliced layout more than it needs short waits.
-  constexpr std::int64_t most_entries = 1 << 21, entries_per_warp = 200;
+  constexpr std::int64_t most_entries = 1'500'000, entries_per_warp = 150;
   ResidentSurvey survey;
   survey.visit(passes);
   survey.redirect(rounds.stop);
