@@ -26,3 +26,6 @@ add_unit(benchmarks benchmarks NAMESPACE bench
 target_link_libraries(lint_benchmarks PRIVATE bench_distributed_cg)
 
 add_unit(consumers tests/package/consumer uses_*.cpp)
+
+add_unit(stress tests/stress allocation_failure.cpp concurrent_solves.cpp growth.cpp planted_race.cpp)
+target_compile_definitions(lint_stress PRIVATE WEFT_TEST_BACKEND=OpenMP)

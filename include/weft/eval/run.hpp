@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <new>
 #include <utility>
 
 #include "weft/eval/evaluation.hpp"
@@ -48,7 +49,11 @@ WEFT_INLINE void evaluate_on([[maybe_unused]] Team* const& team, const F& work) 
   if constexpr (IsSpread) {
     abort_if_stranded(team, work);
   } else {
-    work();
+    try {
+      work();
+    } catch (const std::bad_alloc&) {
+      fail_heap_exhausted();
+    }
   }
 }
 

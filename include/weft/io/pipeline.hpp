@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "weft/core/config.hpp"
+#include "weft/core/log.hpp"
 
 namespace weft::detail {
 
@@ -32,8 +33,9 @@ class Pipeline {
     for (std::size_t thread = 1; thread < threads && thread < max_threads; ++thread) {
       try {
         helpers[thread] = std::thread([this, thread] { carry_blocks(thread); });
-      } catch (const std::exception&) {
-        break;  // those that did start share the work
+      } catch (const std::exception& error) {
+        log_note({"a file is handled by only ", thread, " of ", threads, " threads, which is slower: ", error.what()});
+        break;
       }
     }
     carry_blocks(0);
