@@ -59,7 +59,8 @@ void fuzz::try_input(std::string_view input) {
   if (!refusal_of([&] { equation.emplace(text); }).empty()) return;
   require(weft::EinsumEquation((std::ostringstream() << *equation).str()) == *equation, "an equation reads back");
 
-  const auto shapes = shapes_for(notation_of(*equation), input.substr(std::min(text.size() + 1, input.size())));
+  const auto shapes =
+      shapes_for(weft::detail::notation_of(*equation), input.substr(std::min(text.size() + 1, input.size())));
   const std::vector<std::span<const std::int64_t>> spans(shapes.begin(), shapes.end());
   refusal_of([&] { check_network(weft::detail::network_of(*equation, spans), shapes); });
 }
