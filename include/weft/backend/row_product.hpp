@@ -56,7 +56,12 @@ WEFT_FN WEFT_INLINE T entry_product(S value, X x) {
 
 template <class T>
 WEFT_FN WEFT_INLINE void add_to(T& sum, T more) {
-  sum = static_cast<T>(sum + more);
+  if constexpr (std::is_integral_v<T> && std::is_signed_v<T>) {
+    using Wrapping = std::make_unsigned_t<T>;
+    sum = static_cast<T>(static_cast<Wrapping>(sum) + static_cast<Wrapping>(more));
+  } else {
+    sum = static_cast<T>(sum + more);
+  }
 }
 
 /// The whole chunks among the compressed entries from `begin` up to `end`.
