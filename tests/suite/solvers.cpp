@@ -53,7 +53,7 @@ weft::detail::Counters cost_of_100_iterations(Method method, bool jacobi) {
     CHECK(test::solve(method, A, b, x, {.max_iterations = iterations, .jacobi = jacobi}).iterations == iterations);
     return test::counted_since(before);
   };
-  cost(40);
+  cost(100);  // long enough for a GPU to record a graph
   const auto shorter = cost(100), longer = cost(200);
   return {longer.passes - shorter.passes,
           longer.allocations + shorter.allocations,

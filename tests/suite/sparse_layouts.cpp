@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <cfenv>
 #include <cmath>
 #include <complex>
 #include <cstdint>
@@ -318,6 +319,15 @@ TEST_CASE("layouts: a NaN or an infinity in x reaches only the rows that refer t
     }
     CHECK(wrong_rows == 0);
   }
+}
+
+TEST_CASE("layouts: products of ordinary numbers raise no floating-point exception on a CPU") {
+  Entries entries = scattered(3000, 60000, 60000, [](int, Draw& draw) { return draw.below(3); });
+  std::fill(entries.v.begin(), entries.v.end(), 7);
+  std::feclearexcept(FE_ALL_EXCEPT);
+  multiply<test::Csr<float>>(entries, Numbers(entries.cols, 3.3));
+  plain_double.multiply(entries, Numbers(entries.cols, 3.3));
+  CHECK(std::fetestexcept(FE_INVALID | FE_OVERFLOW | FE_UNDERFLOW) == 0);
 }
 
 TEST_CASE("layouts: a strided x, a fused reduction and scaling in place") {

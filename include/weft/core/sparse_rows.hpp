@@ -75,8 +75,8 @@ struct alignas(16) Diagonal {
 /// Finds the parts of a slice's record.
 template <class S, class Index>
 struct Record {
-  /// So many zeros follow the columns, so that a SIMD pack may reach past the last.
-  static constexpr int spare_columns = 8;
+  /// So many zeros follow the values and the columns of a jagged record, so that a SIMD pack may reach past the last.
+  static constexpr int spare_entries = 8;
 
   std::byte* bytes;
   Slice slice;
@@ -113,12 +113,12 @@ struct Record {
 
  private:
   WEFT_FN WEFT_INLINE static int value_bytes(const Slice& slice) {
-    return (value_count(slice) * int{sizeof(S)} + 15) & ~15;
+    return ((value_count(slice) + (slice.is_jagged() ? spare_entries : 0)) * int{sizeof(S)} + 15) & ~15;
   }
 
   WEFT_FN WEFT_INLINE static int column_bytes(const Slice& slice) {
     const int each = slice.encoding == Encoding::jagged ? int{sizeof(Index)} : int{sizeof(std::uint16_t)};
-    return ((slice.count + spare_columns) * each + 15) & ~15;
+    return ((slice.count + spare_entries) * each + 15) & ~15;
   }
 
   template <class T>

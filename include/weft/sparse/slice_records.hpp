@@ -52,7 +52,8 @@ class WriteOutline {
     for (int rank = 0, start = 0; rank < slice_rows; start += SortedRows::length(sorted.keys[rank++])) {
       if (rank % strip_rows == 0) sorted.strip_starts[rank / strip_rows] = static_cast<std::uint16_t>(start);
     }
-    for (int k = record.slice.count; k < record.slice.count + record.spare_columns; ++k) {
+    for (int k = record.slice.count; k < record.slice.count + record.spare_entries; ++k) {
+      record.values()[k] = S{};
       if (record.slice.encoding == Encoding::jagged) {
         record.columns()[k] = 0;
       } else {

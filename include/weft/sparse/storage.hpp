@@ -186,7 +186,7 @@ class SparseStorage {
     write_back();
   }
 
-  /// `F` multiplies or divides. Unlike `set_values`, this keeps stencils.
+  /// `F` multiplies or divides. Unlike `set_values`, this keeps the stencils of a matrix that owns its values.
   template <class F, class T>
   void scale(F operation, T factor) {
     Engine<B>::for_each(backend_, arrays_.entries, 1, ScaleEntry<F, S, T>{values_to_change(), factor});

@@ -57,7 +57,7 @@ WEFT_INLINE void add_jagged_packs(Entries& entries, const std::uint16_t* keys, i
 template <class T, class S, class Index, class Column, class X>
 WEFT_NOINLINE void multiply_jagged(const Record<S, Index> record, const Column* columns, const X* x, T* out) {
   constexpr int packs = strip_rows / pack_lanes, least_distance = 4096;
-  static_assert(pack_lanes <= Record<S, Index>::spare_columns);
+  static_assert(pack_lanes <= Record<S, Index>::spare_entries);
   const int size = record.size(record.slice), distance = std::max(size, least_distance);
   JaggedEntries<T, S, Column, X> entries{record.values(), columns, x, record.bytes + distance};
   for (int top = 0; top < slice_rows; top += strip_rows) {
