@@ -75,7 +75,7 @@ struct alignas(16) Diagonal {
 /// Finds the parts of a slice's record.
 template <class S, class Index>
 struct Record {
-  /// So many zeros follow the values and the columns of a jagged record, so that a SIMD pack may reach past the last.
+  /// So many zeros follow the entries of a jagged record, so that a SIMD pack may reach past the last.
   static constexpr int spare_entries = 8;
 
   std::byte* bytes;

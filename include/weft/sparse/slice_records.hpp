@@ -52,10 +52,11 @@ class WriteOutline {
     for (int rank = 0, start = 0; rank < slice_rows; start += SortedRows::length(sorted.keys[rank++])) {
       if (rank % strip_rows == 0) sorted.strip_starts[rank / strip_rows] = static_cast<std::uint16_t>(start);
     }
+    // Spare entries name a column of this slice, since a rank may hold no more of x than those.
     for (int k = record.slice.count; k < record.slice.count + record.spare_entries; ++k) {
       record.values()[k] = S{};
       if (record.slice.encoding == Encoding::jagged) {
-        record.columns()[k] = 0;
+        record.columns()[k] = rows.matrix.columns[rows.matrix.offsets[rows.first]];
       } else {
         record.narrow_columns()[k] = 0;
       }
