@@ -34,15 +34,17 @@ function(weft_add_ptx target)
   add_dependencies(cuda_ptx ${target}_ptx)
 endfunction()
 
-# weft_add_program(<name> SOURCES <file>... [LINK <target>...]); a .cu source brings weft::cuda with it.
+# weft_add_program(<name> [NO_PTX] SOURCES <file>... [LINK <target>...]); a .cu source brings weft::cuda with it.
 function(weft_add_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_PTX" "" "SOURCES;LINK")
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE weft::weft weft_warnings ${arg_LINK})
   if(arg_SOURCES MATCHES "[.]cu(;|$)")
     target_link_libraries(${name} PRIVATE weft::cuda)
     add_dependencies(cuda_programs ${name})
-    weft_add_ptx(${name})
+    if(NOT arg_NO_PTX)
+      weft_add_ptx(${name})
+    endif()
   endif()
 endfunction()
 

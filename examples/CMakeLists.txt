@@ -28,12 +28,13 @@ if(WEFT_CUDA AND TARGET weft::nccl)
 endif()
 
 # weft_add_example(<name> <source> [<component>...]) makes example_<name>: for the GPU if there is CUDA, and for many
-# ranks if there is MPI.
+# ranks if there is MPI. The tests take all of them to PTX as one unit.
 function(weft_add_example name source)
+  set_property(GLOBAL APPEND PROPERTY weft_example_sources ${CMAKE_CURRENT_SOURCE_DIR}/${source})
   if(WEFT_CUDA)
     weft_wrap_as_cuda(source ${source})
   endif()
-  weft_add_program(example_${name} SOURCES ${source} LINK weft::openmp weft::io ${ARGN})
+  weft_add_program(example_${name} NO_PTX SOURCES ${source} LINK weft::openmp weft::io ${ARGN})
   if(TARGET weft::mpi)
     target_link_libraries(example_${name} PRIVATE weft::mpi)
     target_compile_definitions(example_${name} PRIVATE WEFT_EXAMPLE_MPI)

@@ -16,8 +16,9 @@ function(add_unit name folder)
 endfunction()
 
 add_unit(examples examples NAMESPACE example
-         beamformer/main.cpp blur/main.cpp factorization/main.cpp fused_cg.cpp heat.cpp matmul.cpp multigrid/main.cpp
-         pagerank/main.cpp poisson.cpp power_iteration.cpp rydberg/main.cpp solve_file.cpp stream.cpp)
+         beamformer/main.cpp blur/main.cpp contraction.cpp factorization/main.cpp fused_cg.cpp heat.cpp matmul.cpp
+         multigrid/main.cpp out_of_core.cpp pagerank/main.cpp poisson.cpp power_iteration.cpp quench.cpp
+         rydberg/main.cpp solve_file.cpp stream.cpp)
 target_compile_definitions(lint_examples PRIVATE WEFT_EXAMPLE_MPI)
 
 add_unit(benchmarks benchmarks NAMESPACE bench
