@@ -40,7 +40,7 @@ class OneGpu:
     bytes_moved: float
 
 
-DOCUMENTED_DEVICE = "NVIDIA H100 80GB HBM3 (docs/performance.md)"
+DOCUMENTED_DEVICE = "NVIDIA H100 80GB HBM3, with three kernels an iteration and no mirrored diagonals"
 DOCUMENTED = {
     "5-point 4096^2 constant": OneGpu(4096**2, 4096, 504.5e-6, 1369e6),
     "7-point 256^3 varying": OneGpu(256**3, 256**2, 788.1e-6, 2315e6),
