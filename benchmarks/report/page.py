@@ -5,7 +5,7 @@ import re
 
 BLOCK = re.compile(r"^<!-- (benchmarks/.+?) -->\n(.*?)^<!-- end -->$", re.MULTILINE | re.DOTALL)
 TABLE = re.compile(r"(?:^\|.*\n)+", re.MULTILINE)
-POWERS = {"^2": "²", "^3": "³"}
+RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def blocks_of(path):
@@ -43,8 +43,7 @@ def as_block(command, output, hardware):
     body = output.replace(heading[0], "") if heading else output
     body = re.sub(r"^#+ (.+)\n\n(?=\|)", r"**\1.**\n\n", body, flags=re.MULTILINE)
     body = re.sub(r"^#+ (.+)\n\n", r"**\1.** ", body, flags=re.MULTILINE)
-    for power, sign in POWERS.items():
-        body = body.replace(power, sign)
+    body = re.sub(r"\^(\d+)", lambda power: power[1].translate(RAISED), body)
     body = TABLE.sub(without_empty_columns, body).strip()
     gap = "\n\n" if body.startswith("|") else "\n"
     return f"`{command}` on {heading[1] if heading else hardware}.{gap}{body}\n\n"
