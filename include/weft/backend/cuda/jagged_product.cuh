@@ -5,14 +5,15 @@
 #include "weft/backend/cuda/warp.cuh"
 #include "weft/backend/row_product.hpp"
 
-/// The product of a jagged slice. Lanes take its rows in sorted order, and hand the sums back through shared memory.
+/// The product of a jagged slice. A lane sums one row at a time.
 namespace weft::detail::gpu {
 
-/// One strip, whose entries begin at `position`, and in which this lane's row has `length` of them. Columns are loaded
-/// a round ahead, so that a round waits for memory once and not twice.
-template <class T, class S, class Column, class X>
-__device__ WEFT_INLINE T sum_jagged_rows(const S* values, const Column* columns, const Load<T, X>& x, int position,
-                                         int length) {
+/// The row whose `length` entries begin at `position`. `step(left)`, which all lanes call together, is the distance
+/// from an entry to the next, if `left` of them remain. Columns are loaded a round ahead, so that a round waits for
+/// memory once and not twice.
+template <class T, class S, class Column, class X, class Step>
+__device__ WEFT_INLINE T sum_jagged_entries(const S* values, const Column* columns, const Load<T, X>& x, int position,
+                                            int length, const Step& step) {
   constexpr int depth = 4;
   int places[depth];
   Column column[depth];
@@ -20,8 +21,8 @@ __device__ WEFT_INLINE T sum_jagged_rows(const S* values, const Column* columns,
 #pragma unroll
     for (int u = 0; u < depth; ++u) {
       // A lane whose row has ended loads the first entry. Loads under a condition may be issued one after another.
-      places[u] = u < length ? position + lane_index() : 0;
-      position += __popc(__ballot_sync(all_lanes, u < length));
+      places[u] = u < length ? position : 0;
+      position += step(length - u);
       column[u] = load_once(columns + places[u]);
     }
   };
@@ -45,29 +46,32 @@ __device__ WEFT_INLINE T sum_jagged_rows(const S* values, const Column* columns,
   return sum;
 }
 
-/// The sum of the row with the sorted `key`, in the slice that begins with the row `top`.
-template <class T, class S, class Index, class X>
-__device__ WEFT_INLINE T sum_jagged_strip(const Load<T, X>& x, const Record<S, Index>& record, std::int64_t top,
-                                          int strip, int key) {
-  const int start = record.sorted().strip_starts[strip], length = SortedRows::length(key);
+/// The row at `place` in a `strip` of the sorted rows, in the slice that begins with the row `top`.
+template <class T, class S, class Index, class X, class Step>
+__device__ WEFT_INLINE T sum_jagged_row(const Load<T, X>& x, const Record<S, Index>& record, std::int64_t top,
+                                        int strip, int place, int length, const Step& step) {
+  const int position = record.sorted().strip_starts[strip] + place;
   if (record.slice.encoding == Encoding::jagged) {
-    return sum_jagged_rows(record.values(), record.columns(), x, start, length);
+    return sum_jagged_entries(record.values(), record.columns(), x, position, length, step);
   }
   const Load<T, X> near{&x[top + record.slice.base], x.stride};
-  return sum_jagged_rows(record.values(), record.narrow_columns(), near, start, length);
+  return sum_jagged_entries(record.values(), record.narrow_columns(), near, position, length, step);
 }
 
-/// A warp takes the whole slice.
+__device__ WEFT_INLINE int lanes_where(bool holds) { return __popc(__ballot_sync(all_lanes, holds)); }
+
+/// A warp takes the whole slice. Lanes take the rows in sorted order, and hand the sums back through shared memory.
 template <class T, class S, class Index, class X>
 __device__ WEFT_INLINE void multiply_jagged(const Load<T, X>& x, const Record<S, Index>& record, std::int64_t first,
                                             T (&sums)[slice_strips]) {
-  T* const window = window_of<T>(warp_in_block());
+  T* const window = window_of<T>();
   const std::uint16_t* const keys = record.sorted().keys + lane_index();
   if (lane_index() < 3) prefetch(keys + lane_index() * 64);
 #pragma unroll 1
   for (int strip = 0; strip < slice_strips; ++strip) {
     const int key = keys[strip * strip_rows];
-    window[SortedRows::row(key)] = sum_jagged_strip(x, record, first, strip, key);
+    window[SortedRows::row(key)] = sum_jagged_row(x, record, first, strip, lane_index(), SortedRows::length(key),
+                                                  [](int left) { return lanes_where(left > 0); });
   }
   __syncwarp();
 #pragma unroll
@@ -75,27 +79,29 @@ __device__ WEFT_INLINE void multiply_jagged(const Load<T, X>& x, const Record<S,
   __syncwarp();
 }
 
-__device__ WEFT_INLINE void sync_warps_of_slice() {
-  static_assert(block_warps == 2 * slice_strips);
-  if (warp_in_block() < slice_strips) {
-    asm volatile("bar.sync 1, 128;" ::: "memory");
-  } else {
-    asm volatile("bar.sync 2, 128;" ::: "memory");
-  }
-}
-
-/// Four neighbouring warps take the slice together, so all of them must call this.
+/// A warp takes one strip. Each lane finds its own row among the sorted ones, so that no warp waits for another.
 template <class T, class S, class Index, class X>
 __device__ WEFT_INLINE void multiply_jagged(const Load<T, X>& x, const Record<S, Index>& record, std::int64_t first,
                                             T (&sums)[1]) {
-  const int strip = warp_in_block() % slice_strips, key = record.sorted().keys[strip * strip_rows + lane_index()];
-  const T sum = sum_jagged_strip(x, record, first - strip * strip_rows, strip, key);
-  const int row = SortedRows::row(key);
-  sync_warps_of_slice();
-  window_of<T>(warp_in_block() - strip + row / strip_rows)[row % strip_rows] = sum;
-  sync_warps_of_slice();
-  sums[0] = window_of<T>(warp_in_block())[lane_index()];
+  const auto top = static_cast<int>(first % slice_rows);
+  auto* const ranks = reinterpret_cast<std::uint8_t*>(window_of<T>());
+  int lengths[slice_strips];
+#pragma unroll
+  for (int s = 0; s < slice_strips; ++s) {
+    const int rank = s * strip_rows + lane_index(), key = record.sorted().keys[rank];
+    ranks[SortedRows::row(key)] = static_cast<std::uint8_t>(rank);
+    lengths[s] = SortedRows::length(key);
+  }
   __syncwarp();
+  const int rank = ranks[top + lane_index()], strip = rank / strip_rows;
+  const int length = SortedRows::length(record.sorted().keys[rank]);
+  __syncwarp();
+  sums[0] = sum_jagged_row(x, record, first - top, strip, rank % strip_rows, length, [&](int left) {
+    int longer = 0;
+#pragma unroll
+    for (int s = 0; s < slice_strips; ++s) longer += lanes_where(lengths[s] > length - left);
+    return math::min(longer - strip * strip_rows, strip_rows);
+  });
 }
 
 }  // namespace weft::detail::gpu

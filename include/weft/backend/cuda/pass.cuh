@@ -35,8 +35,10 @@ template <int Strips, std::size_t... I, class... Steps, class PassTotals>
 __device__ WEFT_INLINE void run_tiles(const IndexedTuple<std::index_sequence<I...>, Steps...>& loop,
                                       const Launch& launch, std::int64_t begin, std::int64_t end, PassTotals& totals) {
   constexpr int tile = Strips * strip_rows;
+  // The shuffle shows the compiler that all lanes agree, so that it keeps what follows from this once for the warp.
+  const std::int64_t warp = __shfl_sync(all_lanes, warp_in_grid(), 0);
   // Two loops, before and after what the launch skips: with a test in each round, a pass is 2% slower.
-  std::int64_t first = begin + warp_in_grid() * tile, limit = math::min(end, launch.skip_from);
+  std::int64_t first = begin + warp * tile, limit = math::min(end, launch.skip_from);
 #pragma unroll 1
   for (int side = 0; side < 2; ++side, first += launch.skipped, limit = end + launch.skipped) {
 #pragma unroll 1
@@ -119,8 +121,7 @@ __global__ void __launch_bounds__(block_threads, PassShape<Pass>::blocks_per_mul
     } else {
       run_tiles<slice_strips>(loop, launch, 0, sliced_length, totals);
     }
-    // Up to the end of a slice, since its four warps may have to meet.
-    run_tiles<1>(loop, launch, sliced_length, (launch.visited() + slice_rows - 1) & -std::int64_t{slice_rows}, totals);
+    run_tiles<1>(loop, launch, sliced_length, launch.visited(), totals);
     if constexpr (PassShape<Pass>::has_epilogue) {
       if (reduce_over_grid(pass, workspace, totals)) run_epilogue<Side>(pass, launch, totals);
     }

@@ -90,8 +90,7 @@ __device__ WEFT_INLINE T multiply_rows(const RowProduct<T, S, Index, X>& product
     const bool in_run = top <= lane_index() && lane_index() < next_long;
     stream_entries<sizeof(T) == 16 ? 2 : 4>(product.matrix.values + from, product.matrix.columns + from, product.x,
                                             static_cast<int>(to - from), in_run ? static_cast<int>(begin - from) : 0,
-                                            in_run ? static_cast<int>(end - from) : 0, window_of<T>(warp_in_block()),
-                                            sum);
+                                            in_run ? static_cast<int>(end - from) : 0, window_of<T>(), sum);
     if (long_rows == 0) break;
     const T total = sum_long_row(product, to, __shfl_sync(all_lanes, end, next_long));
     const T from_lane_0 = cub::ShuffleIndex<warp_lanes>(total, 0, all_lanes);

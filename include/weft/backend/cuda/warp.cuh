@@ -21,15 +21,15 @@ __device__ WEFT_INLINE std::int64_t warp_in_grid() { return std::int64_t{blockId
 __device__ WEFT_INLINE std::int64_t warps_in_grid() { return std::int64_t{gridDim.x} * block_warps; }
 
 template <std::size_t EntryBytes>
-__device__ WEFT_INLINE void* window_memory(int warp) {
+__device__ WEFT_INLINE void* window_memory() {
   __shared__ alignas(16) std::byte windows[block_warps][slice_rows * EntryBytes];
-  return windows[warp];
+  return windows[warp_in_block()];
 }
 
-/// Shared memory for a slice of numbers, through which a warp of this block passes them between lanes.
+/// Shared memory for a slice of numbers, through which this warp passes them between lanes.
 template <class T>
-__device__ WEFT_INLINE T* window_of(int warp) {
-  return static_cast<T*>(window_memory<sizeof(T)>(warp));
+__device__ WEFT_INLINE T* window_of() {
+  return static_cast<T*>(window_memory<sizeof(T)>());
 }
 
 /// Loads what this pass will not need again, so that it does not push the gathered vector out of the caches.
