@@ -12,7 +12,7 @@ namespace weft::detail::gpu {
 template <bool IsStencil, int Strips, class T, class S, class Index, class X>
 __device__ WEFT_INLINE void multiply_diagonals(const Load<T, X>& x, const Record<S, Index>& record, std::int64_t first,
                                                T (&sums)[Strips]) {
-  constexpr int depth = sizeof(T) == 16 ? (Strips > 1 ? 1 : 3) : Strips > 1 ? (IsStencil ? 3 : 2) : IsStencil ? 5 : 4;
+  constexpr int depth = sizeof(T) == 16 ? (Strips > 1 ? 1 : 3) : IsStencil ? 5 : Strips > 1 ? 3 : 4;
   const int count = record.slice.count, top = Strips == 1 ? static_cast<int>(first % slice_rows) : 0;
   const auto* const diagonals = record.template diagonals<IsStencil>();
   const Load<T, X> own{&x[first + lane_index()], x.stride};

@@ -8,8 +8,6 @@
 
 namespace weft::detail::gpu {
 
-inline constexpr int resident_warps = 8;
-
 /// A barrier for the blocks of a cooperative kernel, at which each also learns the totals of all. A block posts its
 /// totals and reads everyone's, so that takes one trip through memory, where a counter would take three.
 class GridExchange {
@@ -33,7 +31,7 @@ class GridExchange {
   __device__ WEFT_INLINE bool merge(PassTotals& totals) {
     constexpr int words = PassTotals::packed_size / sizeof(std::uint64_t), letters = words > 0 ? words : 1;
     static_assert(letters <= most_letters && PassTotals::is_sum_of_doubles);
-    __shared__ std::uint64_t of_warp[resident_warps][letters];
+    __shared__ std::uint64_t of_warp[block_warps][letters];
     ++number_;
     merge_lanes<warp_lanes, words>(totals);
     if (lane_index() == 0) totals.pack(reinterpret_cast<std::byte*>(of_warp[warp_in_block()]));
@@ -41,8 +39,8 @@ class GridExchange {
     if (warp_in_block() != 0) return false;
 
     totals = PassTotals::empty();
-    totals.merge_packed(reinterpret_cast<const std::byte*>(of_warp[lane_index() % resident_warps]));
-    merge_lanes<resident_warps, words>(totals);
+    totals.merge_packed(reinterpret_cast<const std::byte*>(of_warp[lane_index() % block_warps]));
+    merge_lanes<block_warps, words>(totals);
     if (gridDim.x == 1) return lane_index() == 0;
 
     Letter* const boxes = mailbox_ + number_ % 2 * copies * box_letters;

@@ -34,8 +34,16 @@ struct Kernel {
 
 struct Tiling {
   bool in_slices = true;
-  bool is_even = true;   ///< whether all slices take about as long
-  int wide_entries = 0;  ///< unless zero, the launch has wide tiles, with so many entries for each lane
+  bool is_even = true;         ///< whether all slices take about as long
+  bool has_long_rows = false;  ///< so that one slice for each warp repays the start and the reduction of a block
+  int wide_entries = 0;        ///< unless zero, the launch has wide tiles, with so many entries for each lane
+
+  /// This ignores the layout, so that the order of a sum does not change when the matrix is inspected.
+  void add_product(const SparseSummary& matrix, std::int64_t rows) {
+    if (matrix.marks != nullptr) return;
+    is_even &= matrix.longest_row * rows <= 2 * matrix.entries;
+    has_long_rows |= matrix.entries > 12 * rows;
+  }
 };
 
 /// It depends on sizes and the device alone, so sums repeat.
@@ -56,9 +64,11 @@ struct Grid {
     blocks = std::clamp<std::int64_t>(math::ceil_div(length, block_threads), 1, resident);
     blocks = std::max(blocks, std::min(length / block_entries, limit));
     if (!tiling.in_slices) return;
-    if (!tiling.is_even && length >= resident * block_entries) {
+    if ((!tiling.is_even || tiling.has_long_rows) && length >= resident * block_entries) {
       // The device hands out many short blocks as it has room for them, which evens the load.
-      blocks = std::min(math::ceil_div(length, 2 * block_entries), kernel.has_epilogue ? 16 * resident : limit);
+      const int slices_each = tiling.has_long_rows ? 1 : 2;
+      blocks =
+          std::min(math::ceil_div(length, slices_each * block_entries), kernel.has_epilogue ? 16 * resident : limit);
       sliced_length = length - length % slice_rows;
       return;
     }
@@ -90,11 +100,6 @@ WEFT_NOINLINE inline void launch_pass(const Cuda& backend, const Kernel& kernel,
                          kernel.waits_for_predecessor && !capture.active});
 }
 
-/// This ignores the layout, so that the order of a sum does not change when the matrix is inspected.
-inline bool has_even_rows(const SparseSummary& matrix, std::int64_t rows) {
-  return matrix.marks != nullptr || matrix.longest_row * rows <= 2 * matrix.entries;
-}
-
 template <int Count, std::size_t... I, class... Steps>
 bool suits_wide_tiles(const IndexedTuple<std::index_sequence<I...>, Steps...>& pass, const Launch& launch) {
   return launch.skipped == 0 && ((!launch.runs(I) || allows_wide_tiles<Count>(at<I>(pass))) && ...);
@@ -111,7 +116,7 @@ void run_pass(const Cuda& backend, const Pass& pass, const Launch& launch) {
   }
   for_each_product(pass, launch, [&](const auto& product) {
     tiling.in_slices &= product.x.stride == 1;
-    tiling.is_even &= has_even_rows(product.summary, product.matrix.rows);
+    tiling.add_product(product.summary, product.matrix.rows);
     if (product.chunk_sums == nullptr || launch.length == 0) return;
     if (product.summary.marks != nullptr) return multiply_balanced(backend, product, launch);
     const std::int64_t blocks = math::ceil_div(product.summary.entries / chunk_entries, block_warps);

@@ -44,7 +44,7 @@ struct ResidentStage : Stage<1> {
       const auto begin = offsets[math::min(row, end)], next = offsets[math::min(row + 1, end)];
       Staged<T, 1> sum{};
       constexpr int depth = sizeof(T) == 16 ? 4 : 8;
-      __shared__ alignas(16) std::byte windows[resident_warps][depth * warp_lanes * sizeof(T)];
+      __shared__ alignas(16) std::byte windows[block_warps][depth * warp_lanes * sizeof(T)];
       stream_entries<depth>(term.matrix.values + from, term.matrix.columns + from, term.x, static_cast<int>(to - from),
                             static_cast<int>(begin - from), static_cast<int>(next - from),
                             reinterpret_cast<T*>(windows[warp_in_block()]), sum.by_strip[0]);
@@ -73,8 +73,8 @@ __device__ WEFT_INLINE void run_resident_pass(const IndexedTuple<std::index_sequ
   using Pass = Tuple<Steps...>;
   auto totals = Totals<Pass>::empty();
   const auto loop = hoist_steps<ResidentSide>(pass);
-  const int warp = static_cast<int>(blockIdx.x) * resident_warps + warp_in_block();
-  const int stride = static_cast<int>(gridDim.x) * resident_warps * grid.entries_per_warp;
+  const int warp = static_cast<int>(blockIdx.x) * block_warps + warp_in_block();
+  const int stride = static_cast<int>(gridDim.x) * block_warps * grid.entries_per_warp;
 #pragma unroll 1
   for (int first = warp * grid.entries_per_warp; first < grid.length; first += stride) {
     const ResidentStage stage{{first, math::min(first + grid.entries_per_warp, grid.length)}};
@@ -97,12 +97,11 @@ __device__ WEFT_INLINE bool run_round(const IndexedTuple<std::index_sequence<P..
 }
 
 template <class Passes, class Watched>
-__global__ void __launch_bounds__(resident_warps* warp_lanes, 1)
+__global__ void __launch_bounds__(block_threads, 1)
     resident_kernel(const __grid_constant__ Passes passes, const __grid_constant__ Cells cells,
                     const __grid_constant__ Rounds<Watched> rounds, const __grid_constant__ ResidentGrid grid) {
   const auto for_each_byte = [&](auto f) {
-    for (auto k = static_cast<int>(threadIdx.x); k < cells.count * Cells::bytes_each;
-         k += resident_warps * warp_lanes) {
+    for (auto k = static_cast<int>(threadIdx.x); k < cells.count * Cells::bytes_each; k += block_threads) {
       const int cell = k / Cells::bytes_each, byte = k % Cells::bytes_each;
       if (byte < cells.bytes[cell]) f(ResidentSide::memory()[k], cells.homes[cell][byte]);
     }

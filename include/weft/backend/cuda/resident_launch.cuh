@@ -75,19 +75,18 @@ bool repeat_passes(const Cuda& backend, Passes passes, std::int64_t length, Roun
   const OnDevice scope(backend.device);
   const std::int64_t most_blocks = std::min(device_state(backend.device).multiprocessors, GridExchange::most_blocks);
   const std::int64_t rows = std::max(entries_per_warp * length / std::max<std::int64_t>(survey.entries, 1),
-                                     math::ceil_div(length, most_blocks * resident_warps));
+                                     math::ceil_div(length, most_blocks * block_warps));
   constexpr std::size_t mailbox_bytes = GridExchange::mailbox_letters * sizeof(GridExchange::Letter);
   const Buffer<GridExchange::Letter> mailbox(allocate(backend, mailbox_bytes));
   check(cudaMemsetAsync(mailbox.data(), 0, mailbox_bytes, backend.stream), "starting a kernel");
   ResidentGrid grid{static_cast<int>(length), static_cast<int>(std::min<std::int64_t>(rows, warp_lanes)),
                     mailbox.data()};
   void* arguments[] = {&passes, &survey.cells, &rounds, &grid};
-  start(backend.stream,
-        {.function = reinterpret_cast<const void*>(resident_kernel<Passes, Watched>),
-         .blocks = std::min(math::ceil_div(length, grid.entries_per_warp * resident_warps), most_blocks),
-         .threads = resident_warps * warp_lanes,
-         .arguments = arguments,
-         .is_cooperative = true});
+  start(backend.stream, {.function = reinterpret_cast<const void*>(resident_kernel<Passes, Watched>),
+                         .blocks = std::min(math::ceil_div(length, grid.entries_per_warp * block_warps), most_blocks),
+                         .threads = block_threads,
+                         .arguments = arguments,
+                         .is_cooperative = true});
   return true;
 }
 
