@@ -64,6 +64,26 @@ TEST_CASE("set-up: arguments that differ between ranks are noticed") {
   CHECK(sum(Vec{1, 2}).value() == 3);
 }
 
+TEST_CASE("set-up: lists of one length that differ between ranks are noticed") {
+  if (test::is_alone()) return;
+  const std::int64_t odd_one = is_last() ? 1 : 0;
+  const auto value = static_cast<double>(odd_one);
+  const Contains advice("every rank must give the whole list");
+  Csr A = weft::laplacian<Csr>({3});
+  Vec b{1, 2, 3};
+  CHECK_THROWS_WITH_AS((Vec{0, value}), advice, Error);
+  CHECK_THROWS_WITH_AS((test::Mat<>{{0, 0}, {0, value}}), advice, Error);
+  CHECK_THROWS_WITH_AS((b = {0, 0, value}), advice, Error);
+  CHECK_THROWS_WITH_AS((void)take(b, {odd_one, 2}), advice, Error);
+  CHECK_THROWS_WITH_AS((void)take(A, {odd_one, 2}), advice, Error);
+  CHECK_THROWS_WITH_AS(constrain(A, b, {odd_one}, 2.0), advice, Error);
+  CHECK_THROWS_WITH_AS(weft::from_diagonals<Csr>(2, 2, {0}, {1, value}), advice, Error);
+  CHECK_THROWS_WITH_AS(weft::from_diagonals<Csr>(2, 2, {odd_one}, {1, 1}), advice, Error);
+  CHECK_THROWS_WITH_AS(weft::from_triplets<Csr>(2, 2, {0}, {0}, {value}), Contains("use an Assembler"), Error);
+  CHECK(to_host(b) == Values{1, 2, 3});
+  CHECK(to_host(Vec(A * b)) == Values{0, 0, 4});
+}
+
 TEST_CASE("set-up: memory that runs out on one rank, at any point") {
   auto& pool = weft::detail::Engine<test::B>::pool();
   const test::Entries entries = test::tridiagonal(2000);

@@ -81,12 +81,14 @@ class Array : public detail::Shaped<P, Rank, B, D> {
   Array(const space_type& space, const List& values) : Base(space) {
     static_assert(detail::Complex<Stored> || !detail::Complex<detail::element_of<List>>,
                   "weft: a complex value does not become real by itself; use real(), imag() or abs()");
-    detail::set_up(space, [&] {
+    const auto take_share = [&] {
       if (std::ssize(values) != space.size()) {
         detail::fail({std::size(values), " values do not fill the shape ", detail::shape_text(space.extents())});
       }
       buffer_ = detail::share_of<Stored>(space, detail::kernel_pointer(std::data(values)));
-    });
+    };
+    detail::set_up(space, take_share,
+                   detail::fingerprint_of_list(detail::team_of(space), std::data(values), std::ssize(values)));
   }
 
   template <detail::NumberList List>
@@ -111,8 +113,9 @@ class Array : public detail::Shaped<P, Rank, B, D> {
   Array(std::initializer_list<std::initializer_list<value_type>> rows)
     requires(Rank == 2)
       : Base(space_type(rows.size(), rows.size() > 0 ? rows.begin()->size() : 0)) {
+    detail::Buffer<value_type> all;
     detail::set_up(this->space(), [&] {
-      const detail::Buffer<value_type> all(Serial{}, this->size());
+      all = {Serial{}, this->size()};
       std::int64_t i = 0;
       for (const auto& values : rows) {
         if (std::ssize(values) != this->cols()) {
@@ -120,8 +123,8 @@ class Array : public detail::Shaped<P, Rank, B, D> {
         }
         std::copy(values.begin(), values.end(), all.data() + i++ * this->cols());
       }
-      buffer_ = detail::share_of<Stored>(this->space(), detail::kernel_pointer(all.data()));
     });
+    *this = Array(this->space(), std::span<const value_type>(all.data(), static_cast<std::size_t>(this->size())));
   }
 
   template <detail::Number N>

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <exception>
 #include <new>
 #include <span>
@@ -27,6 +29,7 @@ struct Agreed : Exception, OnAllRanks {
 /// A hash of arguments that all ranks must give alike.
 struct Fingerprint {
   std::string_view subject = "their arguments";
+  std::string_view advice{};  ///< ends the message
   std::uint64_t hash = 0;
 
   Fingerprint& add(std::int64_t value) {
@@ -34,7 +37,31 @@ struct Fingerprint {
     hash = (hash ^ hash >> 29) + 1;
     return *this;
   }
+
+  /// Adds a list in host memory, unless there is no other rank to compare it with.
+  template <class T>
+  Fingerprint& add_list(const Team* team, const T* items, std::int64_t count) {
+    constexpr bool has_padding = alignof(T) > sizeof hash;  // as `long double` has
+    if (!has_padding && is_several(team)) add_bytes(std::as_bytes(std::span(items, static_cast<std::size_t>(count))));
+    return *this;
+  }
+
+ private:
+  WEFT_NOINLINE void add_bytes(std::span<const std::byte> bytes) {
+    for (std::size_t k = 0; k < bytes.size(); k += sizeof hash) {
+      std::int64_t word = 0;
+      std::memcpy(&word, &bytes[k], std::min(sizeof word, bytes.size() - k));
+      add(word);
+    }
+  }
 };
+
+/// For lists that each rank must give whole.
+template <class T>
+Fingerprint fingerprint_of_list(const Team* team, const T* items, std::int64_t count) {
+  return Fingerprint{"a list of values or indices, or the Map for it", "; every rank must give the whole list"}
+      .add_list(team, items, count);
+}
 
 /// Gives all ranks the text of `root`.
 WEFT_COLD inline void broadcast(Team& team, int root, std::string& text) {
@@ -88,7 +115,8 @@ WEFT_NOINLINE inline void on_all_ranks(Team* team, FunctionRef<> work, const Fin
     throw Agreed<Error>(cause);
   }
   if (highest_hash != ~inverted_lowest_hash)
-    fail<Agreed<Error>>({"the ranks differ in ", fingerprint.subject, ", or are not making the same call"});
+    fail<Agreed<Error>>(
+        {"the ranks differ in ", fingerprint.subject, ", or are not making the same call", fingerprint.advice});
 }
 
 /// Comes before anything else is made of extents that the user has given, so that all ranks make the same of them.

@@ -52,7 +52,7 @@ Vector<bool, B, D> fixed_rows(const Space<1, B, D>& space, Fixed&& fixed) {
                   "weft: constrain() needs a vector or a formula of bool, or a list of rows in host memory");
     fuse(into(mask) = std::forward<Fixed>(fixed));
   } else {
-    set_up(space, [&] {
+    const auto mark_rows = [&] {
       const Buffer<bool> flags(Serial{}, space.local_size());
       std::fill_n(flags.data(), space.local_size(), false);
       for (const auto row : fixed) {
@@ -60,7 +60,8 @@ Vector<bool, B, D> fixed_rows(const Space<1, B, D>& space, Fixed&& fixed) {
         if (const auto local = space.local_index(static_cast<std::int64_t>(row))) flags.data()[*local] = true;
       }
       Engine<B>::upload(space.backend(), mask.local().data(), flags.data(), mask.local().size_bytes());
-    });
+    };
+    set_up(space, mark_rows, fingerprint_of_list(team_of(space), std::data(fixed), std::ssize(fixed)));
   }
   return mask;
 }

@@ -52,7 +52,9 @@ M banded_from_host(const Frame& frame, const typename M::backend_type& backend, 
   using S = storage_t<typename M::precision_type>;
   static_assert(Complex<S> || !Complex<Given>, "weft: complex values do not fit a real matrix");
   Buffer<S> values;
-  on_all_ranks(frame.ranks(), [&] { values = transferred<S>(backend, kernel_pointer(items), count, Serial{}); });
+  Fingerprint lists = fingerprint_of_list(frame.ranks(), items, count);
+  for (const Band& band : bands) lists.add(band.offset);
+  on_all_ranks(frame.ranks(), [&] { values = transferred<S>(backend, kernel_pointer(items), count, Serial{}); }, lists);
   M matrix = banded<M>(frame, backend, last_column, bands, values.data());
   if (M::format == Format::dia || std::find(items, items + count, Given{}) == items + count) return matrix;
   return without_zeros(matrix);

@@ -75,7 +75,9 @@ M from_triplets(std::int64_t rows, std::int64_t cols, const I& i, const J& j, co
   const auto* const given = detail::kernel_pointer(std::data(v));
   if constexpr (detail::Spread<typename M::distribution_type>) {
     const detail::Frame frame(rows, cols, distribution);
-    detail::Fingerprint lists{"the lists of from_triplets; for entries that each rank adds itself, use an Assembler"};
+    detail::Fingerprint lists{"the lists of from_triplets",
+                              "; for entries that each rank adds itself, use an Assembler"};
+    lists.add_list(&frame.team(), std::data(v), count);
     detail::on_all_ranks(&frame.team(), [&] { detail::check_triplets(rows, cols, i, j, count, &lists); }, lists);
     return M(detail::Access{},
              detail::share_of_lists<P, Index>(backend, frame, count, std::data(i), std::data(j), given));
