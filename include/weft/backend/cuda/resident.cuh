@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 #include "weft/backend/cuda/grid_exchange.cuh"
@@ -43,11 +44,20 @@ struct ResidentStage : Stage<1> {
       const auto from = offsets[first], to = offsets[end];
       const auto begin = offsets[math::min(row, end)], next = offsets[math::min(row + 1, end)];
       Staged<T, 1> sum{};
-      constexpr int depth = sizeof(T) == 16 ? 4 : 8;
-      __shared__ alignas(16) std::byte windows[block_warps][depth * warp_lanes * sizeof(T)];
-      stream_entries<depth>(term.matrix.values + from, term.matrix.columns + from, term.x, static_cast<int>(to - from),
-                            static_cast<int>(begin - from), static_cast<int>(next - from),
-                            reinterpret_cast<T*>(windows[warp_in_block()]), sum.by_strip[0]);
+      const auto stream = [&](auto depth) {
+        // Products of all types share one window, since a kernel's static shared memory is small.
+        stream_entries<depth.value>(term.matrix.values + from, term.matrix.columns + from, term.x,
+                                    static_cast<int>(to - from), static_cast<int>(begin - from),
+                                    static_cast<int>(next - from), static_cast<T*>(window_memory<32>()),
+                                    sum.by_strip[0]);
+      };
+      // A second round would wait for memory twice more, and needless loads cost time too.
+      constexpr int usual = sizeof(T) == 16 ? 4 : 8;
+      if (to - from <= usual * warp_lanes) {
+        stream(std::integral_constant<int, usual>{});
+      } else {
+        stream(std::integral_constant<int, 2 * usual>{});
+      }
       return sum;
     } else {
       return term;

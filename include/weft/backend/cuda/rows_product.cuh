@@ -52,6 +52,7 @@ __device__ WEFT_INLINE T sum_long_row(const RowProduct<T, S, Index, X>& product,
 template <int Depth, class T, class S, class Index, class X>
 __device__ WEFT_INLINE void stream_entries(const S* values, const Index* columns, const Load<T, X>& x, int count,
                                            int begin, int end, T* window, T& sum) {
+  constexpr int at_once = Depth < 8 ? Depth : 8;
 #pragma unroll 1
   for (int start = 0; start < count; start += Depth * warp_lanes) {
     S value[Depth];
@@ -69,9 +70,9 @@ __device__ WEFT_INLINE void stream_entries(const S* values, const Index* columns
     __syncwarp();
     const int last = math::min(end - start, Depth * warp_lanes);
 #pragma unroll 1
-    for (int k = math::max(begin - start, 0); k < last; k += Depth) {
+    for (int k = math::max(begin - start, 0); k < last; k += at_once) {
 #pragma unroll
-      for (int u = 0; u < Depth; ++u) add_to(sum, k + u < last ? window[k + u] : T{});
+      for (int u = 0; u < at_once; ++u) add_to(sum, k + u < last ? window[k + u] : T{});
     }
     __syncwarp();
   }
