@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
 
@@ -16,16 +17,40 @@ struct JaggedEntries {
   const S* values;
   const Column* columns;
   const X* x;
-  const std::byte* next_record;
-  int position = 0;
+  const std::byte* ahead;  ///< in a later record, which is fetched at the same pace
 
-  /// The products from `offset` entries further on. The next record is fetched at the same pace.
+  static constexpr int entry_bytes = sizeof(S) + sizeof(Column);
+
+  /// The products from `offset` entries further on.
   WEFT_INLINE Pack<T> products(int offset) const {
-    const int k = position + offset;
-    const std::byte* const ahead = next_record + k * int{sizeof(S) + sizeof(Column)};
-    prefetch_ahead(ahead, 0, 0);
-    if constexpr (pack_lanes * (sizeof(S) + sizeof(Column)) > 64) prefetch_ahead(ahead, 0, 64);
-    return (Pack<T>::load(values + k) * Pack<T>::gather(x, columns + k)).rounded();
+    return (Pack<T>::load(values + offset) * gathered(columns + offset)).rounded();
+  }
+
+  /// Loads bound this loop, so 16-bit columns are loaded in pairs.
+  WEFT_INLINE Pack<T> gathered(const Column* places) const {
+    if constexpr (sizeof(Column) == 2 && std::endian::native == std::endian::little) {
+      std::size_t apart[pack_lanes];
+      WEFT_UNROLL
+      for (int l = 0; l < pack_lanes; l += 2) {
+        std::uint32_t pair = 0;
+        std::memcpy(&pair, places + l, sizeof pair);
+        apart[l] = pair & 0xffff;
+        apart[l + 1] = pair >> 16;
+      }
+      return Pack<T>::gather(x, apart);
+    } else {
+      return Pack<T>::gather(x, places);
+    }
+  }
+
+  /// Moves on, and prefetches as many bytes as `Most` entries have.
+  template <int Most>
+  WEFT_INLINE void advance(std::ptrdiff_t count) {
+    WEFT_UNROLL
+    for (int line = 0; line < Most * entry_bytes; line += 64) prefetch_ahead(ahead, line, 0);
+    values += count;
+    columns += count;
+    ahead += count * entry_bytes;
   }
 };
 
@@ -48,7 +73,7 @@ WEFT_INLINE void add_jagged_packs(Entries& entries, const std::uint16_t* keys, i
     for (int p = 0; p < last; ++p) sums[p] = sums[p] + entries.products(p * pack_lanes);
     const int lanes = rows_longer_than(keys + last * pack_lanes, k);
     sums[last] = sums[last] + entries.products(last * pack_lanes).only((1U << lanes) - 1);
-    entries.position += last * pack_lanes + lanes;
+    entries.template advance<Packs * pack_lanes>(last * pack_lanes + lanes);
   }
   if constexpr (last > 0) add_jagged_packs<last>(entries, keys, k, sums);
 }
@@ -56,14 +81,14 @@ WEFT_INLINE void add_jagged_packs(Entries& entries, const std::uint16_t* keys, i
 /// Writes a whole slice to `out`.
 template <class T, class S, class Index, class Column, class X>
 WEFT_NOINLINE void multiply_jagged(const Record<S, Index> record, const Column* columns, const X* x, T* out) {
-  constexpr int packs = strip_rows / pack_lanes, least_distance = 4096;
+  constexpr int packs = strip_rows / pack_lanes, least_distance = 16384;
   static_assert(pack_lanes <= Record<S, Index>::spare_entries);
   const int size = record.size(record.slice), distance = std::max(size, least_distance);
   JaggedEntries<T, S, Column, X> entries{record.values(), columns, x, record.bytes + distance};
   for (int top = 0; top < slice_rows; top += strip_rows) {
     const std::uint16_t* const keys = record.sorted().keys + top;
-    prefetch_ahead(entries.next_record, size - 2 * top - 64, 0);
-    prefetch_ahead(entries.next_record, size - 2 * top - 128, 0);
+    prefetch_ahead(record.bytes, distance + size - 2 * top - 64, 0);
+    prefetch_ahead(record.bytes, distance + size - 2 * top - 128, 0);
     T sums[strip_rows];
     if constexpr (Packable<T> && PackStorage<S> && PackStorage<X>) {
       Pack<T> packed[packs];
@@ -76,9 +101,8 @@ WEFT_NOINLINE void multiply_jagged(const Record<S, Index> record, const Column* 
       std::fill_n(sums, strip_rows, T{});
       for (int k = 0, lanes = strip_rows; k < SortedRows::length(keys[0]); ++k) {
         while (SortedRows::length(keys[lanes - 1]) <= k) --lanes;
-        for (int l = 0; l < lanes; ++l, ++entries.position) {
-          add_to(sums[l], entry_product<T>(entries.values[entries.position], x[columns[entries.position]]));
-        }
+        for (int l = 0; l < lanes; ++l) add_to(sums[l], entry_product<T>(entries.values[l], x[entries.columns[l]]));
+        entries.template advance<0>(lanes);
       }
     }
     WEFT_UNROLL
