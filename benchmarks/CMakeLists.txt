@@ -103,10 +103,17 @@ if(CMAKE_CUDA_COMPILER AND TARGET weft::cuda AND TARGET weft::io)
   target_compile_options(bench_streamed_gpu PRIVATE -Xcompiler=-fopenmp)
   list(APPEND programs bench_streamed_gpu)
 
-  foreach(program IN LISTS programs)
-    add_dependencies(cuda_programs ${program})
-    weft_add_ptx(${program})
-  endforeach()
+  add_dependencies(cuda_programs ${programs})
+
+  # They go to PTX as one unit, since reading the headers is most of the work.
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS bench_*gpu.cu)
+  list(FILTER sources EXCLUDE REGEX "bench_axes_gpu") # it includes another program
+  include(${PROJECT_SOURCE_DIR}/cmake/testing/Units.cmake)
+  weft_write_unit(unit gpu_benchmarks ${sources} START " namespace bench { using namespace ::bench; }")
+  weft_wrap_as_cuda(unit ${unit})
+  add_library(gpu_benchmarks OBJECT EXCLUDE_FROM_ALL ${unit} contestants/cuda_triad.cu dense/bench_axes_gpu.cu)
+  target_link_libraries(gpu_benchmarks PRIVATE bench_gpu_shared weft::mpi weft::fft weft::lapack weft::out_of_core)
+  weft_add_ptx(gpu_benchmarks)
 else()
   message(STATUS "Not building the benchmarks for a GPU: they need weft::cuda and weft::io")
 endif()

@@ -36,6 +36,8 @@ if(WEFT_CUDA)
   weft_add_suite(Cuda DISTRIBUTED AS_CUDA LINK weft::openmp weft::nccl)
   # The distributed suite holds the kernels of the local one, except for those of its own folder.
   file(GLOB local_only CONFIGURE_DEPENDS cuda/*.cu)
+  weft_write_unit(local_only cuda_only ${local_only})
+  weft_wrap_as_cuda(local_only ${local_only})
   set_target_properties(suite_cuda_ptx PROPERTIES SOURCES "${local_only}")
   # Starting CUDA and NCCL takes seconds, so each of these runs all files.
   set(briefly suite_cuda_distributed ${few_exchanges})

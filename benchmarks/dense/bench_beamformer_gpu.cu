@@ -21,6 +21,7 @@ int main() try {
       "TF32", sizes, cublas.peer<complex<float>>(CUDA_C_32F, CUDA_C_32F, CUBLAS_COMPUTE_32F_FAST_TF32));
   print_beamformer<Cuda, weft::complex<weft::float16>>(
       "`float16`", sizes, cublas.peer<float>(CUDA_R_16F, CUDA_R_16F, CUBLAS_COMPUTE_32F), 2);
+  return 0;
 } catch (const std::exception& error) {
   std::cerr << "bench_beamformer_gpu: " << error.what() << '\n';
   return 1;

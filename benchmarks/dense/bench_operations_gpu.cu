@@ -4,7 +4,10 @@
 
 #include "dense/operations.hpp"
 
-int main() try { bench::print_operations<weft::Cuda>(2048, 8192); } catch (const std::exception& error) {
+int main() try {
+  bench::print_operations<weft::Cuda>(2048, 8192);
+  return 0;
+} catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;
 }

@@ -92,6 +92,7 @@ int main(int argc, char** argv) try {
                                  "abcdefghijEFGHIJKLMNOPQRSTUVWXYZ,abcdefghijABCD->EFGHIJKLMNOPQRSTUVWAXBYCZD",
                                  {{'*', 2}}};
   print_within(whole_sample, std::int64_t{2} << 30, options);
+  return 0;
 } catch (const std::exception& error) {
   std::cerr << "bench_einsum_gpu: " << error.what() << '\n';
   return 1;

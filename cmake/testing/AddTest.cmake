@@ -24,6 +24,9 @@ function(weft_add_test name)
   # Three threads split most sizes unevenly. They sleep while waiting because tests share the cores.
   set(environment OMP_NUM_THREADS=3 OMP_WAIT_POLICY=passive MPIEXEC=${WEFT_MPIEXEC} ${weft_mpi_environment}
                   ${arg_ENVIRONMENT})
+  if(label MATCHES "^(compile_fail|headers|nvcc|package|precompile)$")
+    list(APPEND environment GLIBC_TUNABLES=glibc.malloc.hugetlb=1) # spares a compiler half of its page faults
+  endif()
   set_tests_properties(${name} PROPERTIES LABELS ${label} ENVIRONMENT "${environment}" ${arg_PROPERTIES})
   if(arg_RANKS)
     # Ranks poll for each other, so a compiler on the same core would slow them down many times over.
