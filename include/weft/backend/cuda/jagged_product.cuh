@@ -58,8 +58,6 @@ __device__ WEFT_INLINE T sum_jagged_row(const Load<T, X>& x, const Record<S, Ind
   return sum_jagged_entries(record.values(), record.narrow_columns(), near, position, length, step);
 }
 
-__device__ WEFT_INLINE int lanes_where(bool holds) { return __popc(__ballot_sync(all_lanes, holds)); }
-
 /// A warp takes the whole slice. Lanes take the rows in sorted order, and hand the sums back through shared memory.
 template <class T, class S, class Index, class X>
 __device__ WEFT_INLINE void multiply_jagged(const Load<T, X>& x, const Record<S, Index>& record, std::int64_t first,

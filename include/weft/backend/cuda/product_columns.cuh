@@ -118,7 +118,7 @@ __global__ void __launch_bounds__(table_warps* warp_lanes)
           found = atomicCAS(table + (slot & ((1U << bits) - 1)), ~Key{0}, key);
           if (found == key || found == ~Key{0}) break;
         }
-        count += __popc(__ballot_sync(all_lanes, found != key));
+        count += lanes_where(found != key);
         return count <= most_in_table;
       });
       __syncwarp();

@@ -19,6 +19,7 @@ __device__ WEFT_INLINE int lane_index() { return static_cast<int>(threadIdx.x % 
 __device__ WEFT_INLINE int warp_in_block() { return static_cast<int>(threadIdx.x / warp_lanes); }
 __device__ WEFT_INLINE std::int64_t warp_in_grid() { return std::int64_t{blockIdx.x} * block_warps + warp_in_block(); }
 __device__ WEFT_INLINE std::int64_t warps_in_grid() { return std::int64_t{gridDim.x} * block_warps; }
+__device__ WEFT_INLINE int lanes_where(bool holds) { return __popc(__ballot_sync(all_lanes, holds)); }
 
 template <std::size_t EntryBytes>
 __device__ WEFT_INLINE void* window_memory() {
