@@ -113,9 +113,11 @@ class Array : public detail::Shaped<P, Rank, B, D> {
   Array(std::initializer_list<std::initializer_list<value_type>> rows)
     requires(Rank == 2)
       : Base(space_type(rows.size(), rows.size() > 0 ? rows.begin()->size() : 0)) {
-    detail::Buffer<value_type> all;
-    detail::set_up(this->space(), [&] {
-      all = {Serial{}, this->size()};
+    const detail::Team* const team = detail::team_of(this->space());
+    detail::Fingerprint fingerprint = detail::fingerprint_of_list<value_type>(team, nullptr, 0);
+    for (const auto& values : rows) fingerprint.add_list(team, values.begin(), std::ssize(values));
+    const auto take_share = [&] {
+      const detail::Buffer<value_type> all(Serial{}, this->size());
       std::int64_t i = 0;
       for (const auto& values : rows) {
         if (std::ssize(values) != this->cols()) {
@@ -123,8 +125,9 @@ class Array : public detail::Shaped<P, Rank, B, D> {
         }
         std::copy(values.begin(), values.end(), all.data() + i++ * this->cols());
       }
-    });
-    *this = Array(this->space(), std::span<const value_type>(all.data(), static_cast<std::size_t>(this->size())));
+      buffer_ = detail::share_of<Stored>(this->space(), detail::kernel_pointer(all.data()));
+    };
+    detail::set_up(this->space(), take_share, fingerprint);
   }
 
   template <detail::Number N>

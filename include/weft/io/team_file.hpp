@@ -41,9 +41,7 @@ inline void with_file(Team* team, const std::string& name, const char* activity,
 }
 
 inline void agree_on_name(Team* team, const std::string& name) {
-  Fingerprint fingerprint{"the name of the file to write"};
-  for (const char c : name) fingerprint.add(c);
-  on_all_ranks(team, [] {}, fingerprint);
+  on_all_ranks(team, [] {}, Fingerprint{"the name of the file to write"}.add_list(team, name.data(), std::ssize(name)));
 }
 
 /// For contents that rank 0 has all of. `fill` runs only there, and must not communicate.
