@@ -160,7 +160,8 @@ TEST_CASE("work is ordered after the user's kernels, also on another operand's s
   CHECK(adopted.space().backend() == second.backend);
 }
 
-TEST_CASE("a replayed solve has the bits of a queued one, while another thread synchronises the device") {
+TEST_CASE("a replayed solve has the bits of a queued one, while another thread synchronises the device" *
+          test::host_threads()) {
   const test::Stream stream;
   const auto A = weft::laplacian<test::Csr<>>({100, 100}, stream.backend);
   const test::Csr<> elsewhere(A, weft::Cuda{});  // on another stream than x, so its solves are not replayed

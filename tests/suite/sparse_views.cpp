@@ -187,7 +187,7 @@ TEST_CASE("sparse views: without entries") {
   CHECK(times(transpose(Arrays({0}, {}, {}).csr(0, 2)), {}) == Values{0, 0});
 }
 
-TEST_CASE("sparse views: threads may share a constant view or matrix") {
+TEST_CASE("sparse views: threads may share a constant view or matrix" * test::host_threads()) {
   if (test::is_distributed) return;  // one thread at a time uses a communicator
   Arrays arrays = two_by_three();
   const Csr view = arrays.csr(2, 3), owner = test::matrix_from(test::entries_of(view));

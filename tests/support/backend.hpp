@@ -39,4 +39,7 @@ inline int repeats(int usual) { return has_slow_exchanges() ? 1 + usual / 100 : 
 /// Marks a test with so many exchanges that runs with slow ones leave it out.
 inline doctest::test_suite many_exchanges() { return doctest::test_suite("many exchanges"); }
 
+/// Marks a test in which one host thread waits for the GPU while another launches, which racecheck cannot follow.
+inline doctest::test_suite host_threads() { return doctest::test_suite("host threads"); }
+
 }  // namespace test
